@@ -1,5 +1,7 @@
 //! The functions that are built into the binary. `corpora/README.md` gives their provenance.
 
+use std::path::Path;
+
 use regcolor_formats::Input;
 
 /// Lua, zlib and bzip2, as Cranelift hands them to its allocator for x86-64.
@@ -10,4 +12,18 @@ pub fn embedded_corpus() -> Vec<Input> {
         ("bzip2.x86_64", include_bytes!("../corpora/bzip2.x86_64.jsonl.zst")),
     ];
     bundles.into_iter().map(|(name, bytes)| Input::from_bytes(name, bytes)).collect()
+}
+
+/// The embedded bundle that has the name of `input`, unless a file has that name too.
+pub(crate) fn or_embedded(input: Input) -> Input {
+    let is_missing = input.path().is_some_and(|path| !path.exists());
+    embedded_corpus()
+        .into_iter()
+        .find(|it| is_missing && it.name() == input.name())
+        .unwrap_or(input)
+}
+
+/// What `path` names: a file, standard input, the inputs in a folder, or an embedded bundle.
+pub(crate) fn inputs(path: &Path) -> Vec<Input> {
+    Input::expand(path).into_iter().map(or_embedded).collect()
 }

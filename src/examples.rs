@@ -14,8 +14,15 @@ const EXAMPLES: [(&str, &[&str]); 19] = [
     ("convert", &["a.c --to text", "f.ir --to dimacs -o f.col"]),
     ("opt", &["f.mlir -p riscv-allocate-registers"]),
     ("llc", &["a.ll --strategy chordal -o a.o"]),
-    ("run", &["lua zlib --strategy chordal-scan --target riscv64", "a.c -o results.json"]),
-    ("corpus", &["build", "list"]),
+    (
+        "run",
+        &[
+            "lua zlib --strategy chordal-scan --target riscv64",
+            "--host wasmtime --time 21",
+            "a.wasm -o results.json",
+        ],
+    ),
+    ("corpus", &["build", "list", "capture a.wasm --target aarch64 -o a.aarch64.jsonl.zst"]),
     ("gate", &["baseline.json results.json"]),
     ("merge", &["shards/ -o results.json"]),
     ("generate", &["--count 100 --size 200 --machine x86-64 -o random.ir"]),

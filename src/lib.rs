@@ -39,6 +39,7 @@ pub use regcolor_lab::registry;
 pub use {
     regcolor_chordal as chordal, regcolor_coloring as coloring, regcolor_core as core,
     regcolor_formats as formats, regcolor_lab as lab, regcolor_llvm as llvm,
+    regcolor_regalloc2 as regalloc2,
 };
 
 use std::process::ExitCode;
@@ -82,9 +83,9 @@ enum Command {
     Opt(opt::Args),
     /// Compile LLVM IR to an object file, with a strategy in place of LLVM's allocator
     Llc(llc::Args),
-    /// Compile C programs with strategies and with LLVM's allocators, run them, and count instructions
+    /// Compile programs in LLVM or Wasmtime with each allocator, run them, and count and time them
     Run(run::Args),
-    /// Fetch, build and list the programs for `run`
+    /// Fetch, build and list the programs for `run`, or capture their functions as a bundle
     Corpus(commands::corpus::Args),
     /// Compare two results files, or two criterion baselines, and fail on a regression
     Gate(gate::Args),

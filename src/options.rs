@@ -109,7 +109,7 @@ pub(crate) fn prices(text: &str) -> Result<Prices, String> {
 /// The functions that a command works on, one after another.
 #[derive(clap::Args)]
 pub(crate) struct FunctionArgs {
-    /// A file, a folder, or - for standard input
+    /// A file, a folder, the name of an embedded bundle, or - for standard input
     file: PathBuf,
     /// Only the function with this name, or `#N` for the Nth
     #[arg(long, value_name = "NAME")]
@@ -123,7 +123,7 @@ pub(crate) struct FunctionArgs {
 
 impl FunctionArgs {
     pub(crate) fn inputs(&self) -> Vec<Input> {
-        Input::expand(&self.file)
+        crate::corpus::inputs(&self.file)
     }
 
     /// The files that must not be written over.

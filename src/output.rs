@@ -89,6 +89,19 @@ impl Output {
         self.write_bytes(text.as_bytes())
     }
 
+    /// Compresses `bytes` if the file's extension is that of zstd or gzip.
+    pub(crate) fn write_compressed(&self, bytes: &[u8]) -> Result<(), Fatal> {
+        match self.extension().as_deref() {
+            Some("zst") => self.write_bytes(&zstd::encode_all(bytes, 12)?),
+            Some("gz") => {
+                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+                encoder.write_all(bytes)?;
+                self.write_bytes(&encoder.finish()?)
+            }
+            _ => self.write_bytes(bytes),
+        }
+    }
+
     pub(crate) fn write_bytes(&self, bytes: &[u8]) -> Result<(), Fatal> {
         let result = match &self.0 {
             None => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use annotate_snippets::Level;
 use indicatif::{ProgressBar, ProgressStyle};
 use regcolor_formats::Input;
 use regcolor_lab::results::Status;
@@ -65,6 +66,14 @@ impl Observer for Progress {
             .cloned()
             .collect();
         self.0.suspend(|| diagnostics::show_all(&faults));
+    }
+
+    fn step(&self, text: &str) {
+        self.0.set_message(regcolor_report::printable(text));
+    }
+
+    fn note(&self, text: &str) {
+        self.0.suspend(|| diagnostics::say(Level::NOTE, text));
     }
 
     fn is_interrupted(&self) -> bool {

@@ -20,6 +20,7 @@ mod external;
 pub mod fuzz;
 pub mod gate;
 pub mod graphs;
+pub mod hosts;
 pub mod llvm;
 mod merge;
 mod peers;
@@ -29,6 +30,7 @@ pub mod reproduce;
 pub mod results;
 mod sweep;
 mod trial;
+pub mod wasmtime;
 
 pub use answer::judge_coloring;
 pub use experiment::Experiment;

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use regcolor_core::allocation::Effort;
-use regcolor_core::cost::{Cost, Prices};
+use regcolor_core::cost::{Cost, CostModel, Prices};
 use regcolor_core::machine::Machine;
 use regcolor_formats::{Input, InputError, Place, Unit};
+use regcolor_llvm::Target;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Problem, Shard, Timing};
+use crate::hosts::PairedRatio;
+use crate::{Problem, Shard, Timing, Trial};
 
 /// The value of the key `format`.
 pub const FORMAT: &str = "regcolor-results/1";
@@ -104,6 +106,29 @@ pub struct RunSettings {
     pub timing: Timing,
     /// The step budget for each function, if any.
     pub budget: Option<u64>,
+    /// From `run`: how the allocations got into the programs. [`Results::route`] also covers files
+    /// that do not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+}
+
+/// How allocations get into a program that runs. Figures of two routes cannot be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Route {
+    /// LLVM, stopped before its allocator and started again after it.
+    Mir,
+    /// Wasmtime, with a hook in regalloc2.
+    Wasmtime,
+}
+
+impl Route {
+    /// The name of a program's rows. What follows its last dot is the same for one target.
+    pub(crate) fn input_name(self, program: &str, target: Target) -> String {
+        let host = if self == Self::Wasmtime { "wasmtime-" } else { "" };
+        format!("{program}.{host}{}", target.name())
+    }
 }
 
 /// The computer that took the times.
@@ -163,6 +188,15 @@ pub struct Row {
     /// The sums of the functions' figures.
     #[serde(flatten)]
     pub figures: Figures,
+    /// From `run --time`: the median time of the program's native runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_ns: Option<u64>,
+    /// The time in each round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_ns_rounds: Vec<u64>,
+    /// Those times over the baseline's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_ratio: Option<PairedRatio>,
     /// Each function, in the order of the input.
     #[serde(default)]
     pub per_function: Vec<FunctionResult>,
@@ -195,6 +229,18 @@ pub struct Figures {
     /// The time of each phase, if that was asked for.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub phases_ns: BTreeMap<String, u64>,
+}
+
+impl Figures {
+    /// The figures of one verified allocation.
+    pub(crate) fn of(model: &CostModel<'_>, trial: &Trial) -> Self {
+        Self {
+            cost: model.price(&trial.allocation),
+            effort: trial.allocation.effort,
+            alloc_ns: trial.time.as_nanos() as u64,
+            ..Self::default()
+        }
+    }
 }
 
 impl std::ops::AddAssign<&Self> for Figures {
@@ -274,6 +320,12 @@ impl Row {
             && crate::llvm::OwnAllocator::find(&self.strategy).is_some()
     }
 
+    /// For each round of native runs, its time over that of `baseline`.
+    pub fn run_ratios(&self, baseline: &Self) -> Vec<f64> {
+        let rounds = self.run_ns_rounds.iter().zip(&baseline.run_ns_rounds);
+        rounds.map(|(&own, &base)| own.max(1) as f64 / base.max(1) as f64).collect()
+    }
+
     /// The row that sums `per_function`, which it puts in order.
     pub fn new(
         input: &str,
@@ -346,6 +398,11 @@ impl Results {
         Err(Place::file(file).error(cause))
     }
 
+    /// If `run` wrote it, the route. Release 0.1 had only the one through MIR, and did not record it.
+    pub fn route(&self) -> Option<Route> {
+        self.settings.route.or(self.prediction.map(|_| Route::Mir))
+    }
+
     /// Whether `color` wrote it, so that its functions are graphs.
     pub fn is_of_graphs(&self) -> bool {
         self.rows.iter().any(|row| row.figures.colors.is_some())
@@ -394,7 +451,11 @@ fn fingerprint(machine: &Machine) -> String {
             .for_each(|class| class.registers.retain(|reg| !reserved.contains(reg)));
     }
     let hash = Sha256::digest(serde_json::to_vec(&spec).expect("a description is plain data"));
-    hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&hash[..6])
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl FunctionResult {

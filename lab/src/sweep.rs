@@ -48,6 +48,9 @@ pub enum SweepError {
     /// The worker threads could not be started.
     #[error("cannot start the worker threads: {0}")]
     Threads(String),
+    /// The compiler that the allocators were to run in cannot be used.
+    #[error("{0}")]
+    Host(String),
 }
 
 /// Hears how a sweep is going. `()` ignores everything.
@@ -60,6 +63,12 @@ pub trait Observer: Sync {
 
     /// An input is finished. These are its distinct problems, in the order of its functions.
     fn problems(&self, _problems: &[Problem]) {}
+
+    /// What is being done now, within a long piece of work. The next step replaces it.
+    fn step(&self, _text: &str) {}
+
+    /// Something that the user should know, such as that minutes of building lie ahead.
+    fn note(&self, _text: &str) {}
 
     /// Whether to stop after the functions in hand, and mark the results as partial.
     fn is_interrupted(&self) -> bool {

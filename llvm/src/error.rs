@@ -53,4 +53,6 @@ pub enum ToolError {
     Version { found: u32, expected: u32 },
     #[error("cannot use the target tables in {path}: {cause}")]
     Tables { path: String, cause: String },
+    #[error("MIR is read only for riscv64 and x86-64, not for {target}")]
+    NoMir { target: &'static str },
 }

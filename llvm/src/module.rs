@@ -41,9 +41,11 @@ impl<'t> Module<'t> {
             .lines()
             .find_map(|line| line.trim().strip_prefix("target triple")?.split('"').nth(1));
         let target = match triple {
-            Some(triple) => Target::find(triple).ok_or_else(|| {
-                fault(triple, format!("the target `{triple}` is neither riscv64 nor x86-64"))
-            })?,
+            Some(triple) => {
+                Target::find(triple).filter(|it| Target::ALL.contains(it)).ok_or_else(|| {
+                    fault(triple, format!("the target `{triple}` is neither riscv64 nor x86-64"))
+                })?
+            }
             None => target.ok_or_else(|| {
                 fault(
                     &text[..0],

@@ -118,8 +118,22 @@ impl Llvm {
         args: &[impl AsRef<OsStr>],
         input: &[u8],
     ) -> Result<Output, ToolError> {
-        let package = format!("{}-{}", if name == "clang" { name } else { "llvm" }, self.version);
-        run(Command::new(format!("{name}{}", self.suffix)).args(args), &package, input)
+        run(self.command(name).args(args), &self.package(name), input)
+    }
+
+    /// The command for one of its programs.
+    pub fn command(&self, name: &str) -> Command {
+        Command::new(format!("{name}{}", self.suffix))
+    }
+
+    /// The Debian package that has one of its programs.
+    pub fn package(&self, name: &str) -> String {
+        format!("{}-{}", if name.starts_with("clang") { "clang" } else { "llvm" }, self.version)
+    }
+
+    /// Its major version.
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     /// Compiles C to bitcode, at `-O2` unless `flags` say otherwise. Its own headers are in `folder`.
@@ -267,7 +281,11 @@ fn with_cross_hint(mut error: ToolError, target: Target) -> ToolError {
     if let ToolError::Failed { message, .. } = &mut error
         && signs.iter().any(|sign| message.contains(sign))
     {
-        let arch = if target == Target::X86_64 { "amd64" } else { target.name() };
+        let arch = match target {
+            Target::X86_64 => "amd64",
+            Target::Aarch64 => "arm64",
+            Target::Riscv64 => "riscv64",
+        };
         *message += &format!(
             "\nOn Debian, this target's C library is in libc6-dev-{arch}-cross and libgcc-12-dev-{arch}-cross."
         );

@@ -37,7 +37,7 @@ pub fn markdown(results: &Results, baseline: &str) -> String {
 fn legend(results: &Results, baseline: &str) -> String {
     let partial = if results.partial { "PARTIAL: the run was interrupted. " } else { "" };
     if let Some(prediction) = results.prediction {
-        return partial.to_owned() + &execution::legend(prediction);
+        return partial.to_owned() + &execution::legend(results, prediction);
     }
     let has_bound = results.rows.iter().any(|row| row.strategy == BOUND);
     let bound = if has_bound { format!(" {}", distance::LEGEND) } else { String::new() };

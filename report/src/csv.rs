@@ -34,14 +34,22 @@ const COLUMNS: [Column; 24] = [
 ];
 
 /// What `run` adds.
-const EXECUTED: [Column; 6] = [
+const EXECUTED: [Column; 10] = [
     ("executed_instructions", |row| executed(row, |it| it.executed_instructions)),
     ("executed_loads", |row| executed(row, |it| it.executed_loads)),
     ("executed_stores", |row| executed(row, |it| it.executed_stores)),
     ("executed_moves", |row| executed(row, |it| it.executed_moves)),
     ("code_size", |row| executed(row, |it| it.code_size)),
     ("error", |row| spreadsheet(row.error.as_deref().unwrap_or_default())),
+    ("run_ns", |row| row.run_ns.map_or(String::new(), |time| time.to_string())),
+    ("run_ratio", |row| row.run_ratio.map_or(String::new(), |it| it.median.to_string())),
+    ("run_ratio_low", |row| interval_end(row, 0)),
+    ("run_ratio_high", |row| interval_end(row, 1)),
 ];
+
+fn interval_end(row: &Row, end: usize) -> String {
+    row.run_ratio.and_then(|it| it.interval).map_or(String::new(), |ends| ends[end].to_string())
+}
 
 fn executed(row: &Row, figure: fn(Execution) -> u64) -> String {
     row.figures.execution.map_or(String::new(), |execution| figure(execution).to_string())

@@ -1,6 +1,8 @@
-//! The table of `run`: what each program executed, as ratios to LLVM's greedy allocator.
+//! The table of `run`: what each program executed, and how long it took, as ratios to the host's
+//! own allocator.
 
-use regcolor_lab::results::{Prediction, Results, Row};
+use regcolor_lab::hosts::PairedRatio;
+use regcolor_lab::results::{Prediction, Results, Route, Row};
 
 use crate::comparison::Section;
 use crate::grid::Grid;
@@ -36,17 +38,28 @@ fn cells(ratios: Option<[f64; 6]>) -> [String; 6] {
 /// A section for each program and target, and one for each target's geometric means.
 pub(crate) fn sections(results: &Results) -> Vec<Section> {
     let groups: Vec<&[Row]> = results.rows.chunk_by(|a, b| a.input == b.input).collect();
-    let mut sections: Vec<Section> = groups.iter().map(|group| program(group)).collect();
+    let mut sections: Vec<Section> = groups
+        .iter()
+        .flat_map(|&group| [Some(program(group)), times(&group[0].input, &[group])])
+        .flatten()
+        .collect();
     let target = |group: &[Row]| group[0].input.rsplit('.').next().unwrap_or_default().to_owned();
     let targets: std::collections::BTreeSet<String> =
         groups.iter().map(|group| target(group)).collect();
     for name in targets {
-        let alike: Vec<&[Row]> = groups
-            .iter()
-            .copied()
-            .filter(|it| target(it) == name && figures(&it[0]).is_some())
-            .collect();
-        sections.extend((alike.len() > 1).then(|| means(&name, &alike)));
+        let (alike, failed): (Vec<&[Row]>, Vec<&[Row]>) =
+            groups.iter().filter(|it| target(it) == name).partition(|it| figures(&it[0]).is_some());
+        if alike.len() > 1 {
+            let title = format!("{name}: geometric means over {} programs", alike.len());
+            let notes =
+                failed.iter().map(|it| format!("{} is left out, since it failed.", it[0].input));
+            sections.push(Section {
+                title: title.clone(),
+                grid: means(&alike),
+                notes: notes.collect(),
+            });
+            sections.extend(times(&title, &alike));
+        }
     }
     sections
 }
@@ -66,10 +79,12 @@ fn program(group: &[Row]) -> Section {
         );
     }
     let title = format!("{}: {} functions", group[0].input, count(group[0].functions));
-    Section { title, grid, notes: Vec::new() }
+    let mut notes: Vec<String> = group.iter().filter_map(|row| row.error.clone()).collect();
+    notes.dedup();
+    Section { title, grid, notes }
 }
 
-fn means(target: &str, groups: &[&[Row]]) -> Section {
+fn means(groups: &[&[Row]]) -> Grid {
     let mut grid = Grid::new(&[&["strategy"][..], &RATIOS, &["worst executed"]].concat());
     for (index, first) in groups[0].iter().enumerate() {
         let all: Option<Vec<[f64; 6]>> =
@@ -87,19 +102,62 @@ fn means(target: &str, groups: &[&[Row]]) -> Section {
                 .concat(),
         );
     }
-    Section {
-        title: format!("{target}: geometric means over {} programs", groups.len()),
-        grid,
-        notes: Vec::new(),
-    }
+    grid
 }
 
-pub(crate) fn legend(Prediction { pairs, agreed, .. }: Prediction) -> String {
+/// The native times of one program, or of several together: then each round's ratio is the
+/// geometric mean of the programs' ratios in that round.
+fn times(title: &str, groups: &[&[Row]]) -> Option<Section> {
+    let rounds = groups[0][0].run_ns_rounds.len();
+    if rounds == 0 {
+        return None;
+    }
+    let mut grid = Grid::new(&["strategy", "ms", "ratio", "95% interval", "verdict"]);
+    for (index, first) in groups[0].iter().enumerate() {
+        let ratios = groups
+            .iter()
+            .map(|it| Some(it.get(index)?.run_ratios(&it[0])).filter(|all| all.len() == rounds));
+        let ratio = ratios.collect::<Option<Vec<_>>>().and_then(|programs| {
+            let mean = |round: usize| {
+                (programs.iter().map(|it| it[round].ln()).sum::<f64>() / programs.len() as f64)
+                    .exp()
+            };
+            PairedRatio::of((0..rounds).map(mean).collect())
+        });
+        let time = first
+            .run_ns
+            .filter(|_| groups.len() == 1)
+            .map_or("-".into(), |ns| amount(ns as f64 / 1e6));
+        let (interval, verdict) = match ratio.map(|it| (it, it.interval)) {
+            None => ("-".into(), "FAILED"),
+            _ if index == 0 => ("-".into(), "baseline"),
+            Some((_, None)) => ("-".into(), "no clear difference: under 6 rounds"),
+            Some((ratio, Some([low, high]))) => {
+                let direction = if ratio.median < 1.0 { "faster" } else { "slower" };
+                (
+                    format!("{low:.3} to {high:.3}"),
+                    if ratio.is_clear() { direction } else { "no clear difference" },
+                )
+            }
+        };
+        let median = ratio.map_or("-".into(), |it| format!("{:.3}", it.median));
+        grid.push(vec![first.strategy.clone(), time, median, interval, verdict.into()]);
+    }
+    Some(Section {
+        title: format!("{title}: native time in {rounds} round(s)"),
+        grid,
+        notes: Vec::new(),
+    })
+}
+
+pub(crate) fn legend(results: &Results, Prediction { pairs, agreed, .. }: Prediction) -> String {
     let verdict = match pairs {
-        0 => "No two of our strategies differ in executed instructions, so score had nothing to predict.".into(),
-        _ => format!("Of {pairs} pair(s) of our strategies on one program, score put {agreed} in the order of their executed instructions."),
+        0 => "No two strategies with a score differ in executed instructions, so score had nothing to predict.".into(),
+        _ => format!("Of {pairs} pair(s) of strategies with a score on one program, score put {agreed} in the order of their executed instructions."),
     };
-    format!(
-        "Ratios are to llvm-greedy, and count the whole process, its C library included. Lower is better. {verdict}"
-    )
+    let scope = match results.route() {
+        Some(Route::Wasmtime) => "ion, and count the module's own code, its C library included",
+        _ => "llvm-greedy, and count the whole process, its C library included",
+    };
+    format!("Ratios are to {scope}. Lower is better. {verdict}")
 }

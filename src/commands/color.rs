@@ -98,7 +98,8 @@ impl Args {
 
 pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     let contest = args.contest()?;
-    let mut inputs: Vec<Input> = args.paths.iter().flat_map(|path| Input::expand(path)).collect();
+    let mut inputs: Vec<Input> =
+        args.paths.iter().flat_map(|path| crate::corpus::inputs(path)).collect();
     if args.paths.is_empty() {
         inputs = embedded_corpus();
     }

@@ -135,9 +135,11 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
         })?,
     };
     if !args.paths.is_empty() {
-        inputs = args.paths.iter().flat_map(|path| Input::expand(path)).collect();
+        inputs = args.paths.iter().flat_map(|path| crate::corpus::inputs(path)).collect();
     } else if inputs.is_empty() {
         inputs = embedded_corpus();
+    } else {
+        inputs = inputs.into_iter().map(crate::corpus::or_embedded).collect();
     }
     let mut names = std::collections::HashSet::new();
     inputs.retain(|input| names.insert(input.name().to_owned()));

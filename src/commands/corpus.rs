@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use regcolor_lab::llvm::{Cache, Llvm, Program, Target};
+use regcolor_lab::wasmtime::Wasmtime;
 use regcolor_report::printable;
 
 use crate::diagnostics::{self, Exit, Fatal, Outcome};
 use crate::options::{self, distinct};
 use crate::output::Output;
+use crate::progress::Progress;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -17,8 +19,10 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Fetch programs and compile them to MIR, and remember those that a manifest describes
+    /// Fetch programs and compile them ahead of a run, and remember those that a manifest describes
     Build(ProgramArgs),
+    /// Write the functions that Cranelift makes of a program as a bundle, for `compare` and others
+    Capture(CaptureArgs),
     /// List the programs, and the folders of those that are built
     List(CacheArgs),
 }
@@ -30,22 +34,71 @@ pub(crate) struct CacheArgs {
     cache: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Host {
+    Llvm,
+    Wasmtime,
+}
+
 #[derive(clap::Args)]
 pub(crate) struct ProgramArgs {
-    /// Names of programs, manifests or C files [default: the five built-in programs]
+    /// Names of programs, manifests, C files or WebAssembly modules [default: the built-in programs]
     programs: Vec<String>,
-    /// riscv64 or x86-64 [default: both]
+    /// The compiler that the allocators run in [default: wasmtime for a WebAssembly module, or else llvm]
+    #[arg(long, ignore_case = true)]
+    host: Option<Host>,
+    /// riscv64 or x86-64 [default: both, or in Wasmtime this computer's own]
     #[arg(long, short, visible_alias = "machine", value_name = "TARGET,…", value_delimiter = ',', value_parser = target)]
     target: Vec<Target>,
-    /// Further flags for clang, such as "-O1 -g"
-    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_parser = options::words)]
-    cflags: Option<options::Words>,
+    #[command(flatten)]
+    cflags: CflagsArgs,
     #[command(flatten)]
     pub(crate) cache: CacheArgs,
 }
 
+#[derive(clap::Args)]
+struct CflagsArgs {
+    /// Further flags for clang, such as "-O1 -g"
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_parser = options::words)]
+    cflags: Option<options::Words>,
+}
+
+#[derive(clap::Args)]
+struct CaptureArgs {
+    /// A WebAssembly module, or a program in C: its name, its manifest or its file
+    program: String,
+    /// x86-64 or aarch64
+    #[arg(long, short, visible_alias = "machine", value_parser = cranelift_target, default_value = "x86-64")]
+    target: Target,
+    #[command(flatten)]
+    cflags: CflagsArgs,
+    #[command(flatten)]
+    cache: CacheArgs,
+    /// Write to this file in place of standard output; .zst and .gz are compressed
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
 fn target(name: &str) -> Result<Target, &'static str> {
-    Target::find(name).ok_or("the choices are riscv64, x86-64")
+    Target::find(name).ok_or("the choices are riscv64, x86-64, aarch64")
+}
+
+fn cranelift_target(name: &str) -> Result<Target, &'static str> {
+    Target::find(name)
+        .filter(|it| Wasmtime::TARGETS.contains(it))
+        .ok_or("the choices are x86-64, aarch64")
+}
+
+impl CflagsArgs {
+    fn apply(&self, program: Program) -> Result<Program, Fatal> {
+        if self.cflags.is_some() && program.is_webassembly() {
+            return Err(Fatal::Other(format!(
+                "`--cflags` is for programs in C, and {} is a WebAssembly module",
+                program.name()
+            )));
+        }
+        Ok(program.with_cflags(&self.cflags.clone().unwrap_or_default().0))
+    }
 }
 
 impl CacheArgs {
@@ -55,48 +108,85 @@ impl CacheArgs {
 }
 
 impl ProgramArgs {
-    pub(crate) fn programs(&self) -> Result<Vec<Program>, Fatal> {
+    /// The programs, and the host that they are for.
+    pub(crate) fn programs(&self) -> Result<(Vec<Program>, Host), Fatal> {
         let cache = self.cache.open();
-        let named = distinct(&self.programs)
+        let mut programs = distinct(&self.programs)
             .into_iter()
             .map(|name| cache.find(name))
             .collect::<Result<Vec<_>, _>>()?;
-        if distinct(named.iter().map(Program::name)).len() < named.len() {
+        if distinct(programs.iter().map(Program::name)).len() < programs.len() {
             return Err(Fatal::Other("two of the programs have the same name".into()));
         }
-        let all = if named.is_empty() { Program::built_in() } else { named };
-        Ok(all
-            .into_iter()
-            .map(|it| it.with_cflags(&self.cflags.clone().unwrap_or_default().0))
-            .collect())
+        let host = match (self.host, programs.iter().find(|it| it.is_webassembly())) {
+            (Some(Host::Llvm), Some(module)) => {
+                return Err(Fatal::Other(format!(
+                    "{} is a WebAssembly module, which needs `--host wasmtime`",
+                    module.name()
+                )));
+            }
+            (_, Some(_)) => Host::Wasmtime,
+            (host, None) => host.unwrap_or(Host::Llvm),
+        };
+        if programs.is_empty() {
+            programs = Program::built_in();
+            programs.retain(|it| host == Host::Llvm || it.builds_for_wasi());
+        }
+        Ok((programs.into_iter().map(|it| self.cflags.apply(it)).collect::<Result<_, _>>()?, host))
     }
 
-    pub(crate) fn targets(&self) -> Vec<Target> {
-        if self.target.is_empty() { Target::ALL.into() } else { distinct(self.target.clone()) }
+    /// The targets that were asked for, or else `usual`.
+    pub(crate) fn targets(&self, usual: &[Target]) -> Vec<Target> {
+        if self.target.is_empty() { usual.into() } else { distinct(self.target.clone()) }
     }
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
     match args.action {
-        Action::Build(args) => build(&args),
+        Action::Build(args) => match args.programs()? {
+            (programs, Host::Llvm) => build_mir(&args, &programs),
+            (programs, Host::Wasmtime) => build_modules(&args.cache.open(), &programs),
+        },
+        Action::Capture(args) => capture(&args),
         Action::List(args) => list(&args.open()),
     }
 }
 
-fn build(args: &ProgramArgs) -> Outcome {
-    let (programs, cache, llvm) = (args.programs()?, args.cache.open(), Llvm::find()?);
+fn build_mir(args: &ProgramArgs, programs: &[Program]) -> Outcome {
+    let (cache, llvm) = (args.cache.open(), Llvm::find()?);
     let mut exit = Exit::Success;
-    for (program, target) in
-        programs.iter().flat_map(|it| args.targets().into_iter().map(move |target| (it, target)))
-    {
-        match cache.build(&llvm, program, target).and_then(|_| cache.add(program)) {
-            Ok(()) => {
-                Output::STDOUT.write(&format!("{}\n", cache.folder(program, target).display()))?
+    for program in programs {
+        for target in args.targets(Target::ALL) {
+            match cache.build(&llvm, program, target).and_then(|_| cache.add(program)) {
+                Ok(()) => Output::STDOUT
+                    .write(&format!("{}\n", cache.folder(program, target).display()))?,
+                Err(error) => exit = Fatal::from(error).report(),
             }
+        }
+    }
+    Ok(exit)
+}
+
+fn build_modules(cache: &Cache, programs: &[Program]) -> Outcome {
+    let wasmtime = Wasmtime::install(cache, &Progress::start(1))?;
+    let mut exit = Exit::Success;
+    for program in programs {
+        match wasmtime.module(program).and_then(|module| cache.add(program).map(|()| module)) {
+            Ok(module) => Output::STDOUT.write(&format!("{}\n", module.display()))?,
             Err(error) => exit = Fatal::from(error).report(),
         }
     }
     Ok(exit)
+}
+
+fn capture(args: &CaptureArgs) -> Outcome {
+    let cache = args.cache.open();
+    let program = args.cflags.apply(cache.find(&args.program)?)?;
+    let output = Output::new(args.output.as_deref(), program.files().iter().map(PathBuf::as_path))?;
+    let progress = Progress::start(1);
+    let bundle = Wasmtime::install(&cache, &progress)?.capture(&program, args.target, &progress)?;
+    drop(progress);
+    output.write_compressed(bundle.as_bytes()).map(|()| Exit::Success)
 }
 
 fn list(cache: &Cache) -> Outcome {

@@ -11,11 +11,12 @@ use regcolor_lab::llvm::holds_graphs;
 use regcolor_lab::{Contestant, Problem};
 use regcolor_report::explain::Story;
 
+use crate::Registry;
+use crate::corpus::or_embedded;
 use crate::diagnostics::{self, Fatal, Outcome};
 use crate::graph_options::{GraphArgs, TieArgs, no_graph};
 use crate::options::{self, MachineArgs};
 use crate::output::Output;
-use crate::{Registry, embedded_corpus};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -61,10 +62,7 @@ pub(crate) struct Args {
 type Told = Result<(Option<Story>, Vec<Problem>), Fatal>;
 
 pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
-    let embedded = embedded_corpus()
-        .into_iter()
-        .find(|it| !args.file.exists() && args.file.as_os_str() == it.name());
-    let input = embedded.unwrap_or_else(|| Input::from_path(&args.file));
+    let input = or_embedded(Input::from_path(&args.file));
     let output =
         Output::new(args.output.as_deref(), input.path().into_iter().chain(args.machine.path()))?;
     let is_bare = holds_graphs(&input)

@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     let inputs: Vec<Input> = if paths.is_empty() {
         embedded_corpus()
     } else {
-        paths.iter().flat_map(|path| Input::expand(path)).collect()
+        paths.iter().flat_map(|path| crate::corpus::inputs(path)).collect()
     };
     let output = Output::new(args.output.as_deref(), inputs.iter().filter_map(Input::path))?;
     let is_json = args.format.map_or(output.is_json(), |format| format == Format::Json);

@@ -1,14 +1,16 @@
 //! `regcolor run`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use annotate_snippets::Level;
 use clap::value_parser;
 use regcolor_coloring::Registry;
 use regcolor_lab::DEFAULT_STRATEGIES;
-use regcolor_lab::llvm::{Llvm, Program, Run};
+use regcolor_lab::llvm::{Llvm, Program, Run, Target};
 
-use super::corpus::ProgramArgs;
-use crate::diagnostics::{Exit, Outcome};
+use super::corpus::{Host, ProgramArgs};
+use crate::diagnostics::{self, Exit, Fatal, Outcome};
 use crate::options::{self, distinct};
 use crate::output::{Output, ResultsFormat};
 use crate::progress::Progress;
@@ -17,13 +19,22 @@ use crate::progress::Progress;
 pub(crate) struct Args {
     #[command(flatten)]
     programs: ProgramArgs,
-    /// The strategies. Naming one of LLVM's allocators leaves out its others, except llvm-greedy
-    /// [default: the four main ones]
+    /// The strategies. Naming one of the host's own allocators leaves out its others, except the
+    /// baseline, llvm-greedy or ion [default: the four main ones]
     #[arg(long, short, value_name = "SPEC,…", value_delimiter = ',')]
     strategy: Vec<String>,
     /// Stop a program after this many instructions [default: 2e10]
     #[arg(long, value_name = "N", value_parser = options::steps)]
     limit: Option<f64>,
+    /// Stop a program after this many seconds [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Also run each program N times without qemu, in turns, and compare the times
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
+    time: Option<u16>,
+    /// Leave the binaries in this folder
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
     /// How many threads to use [default: one on each core]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -35,22 +46,65 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
 }
 
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.trim().parse().ok().filter(|&seconds: &f64| seconds > 0.0);
+    number
+        .map(|it| Duration::try_from_secs_f64(it).unwrap_or(Duration::MAX))
+        .ok_or("it is a number above 0")
+}
+
 pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
-    let given = distinct(args.strategy.iter().map(|spec| spec.trim().to_owned()));
-    let mut run = Run::new(&if given.is_empty() {
-        DEFAULT_STRATEGIES[..4].iter().map(|&it| it.into()).collect()
-    } else {
-        given
-    });
-    run.targets = args.programs.targets();
-    (run.limit, run.jobs) =
-        (args.limit.map_or(run.limit, |it| it as u64), args.jobs.unwrap_or(0).into());
-    let programs = args.programs.programs()?;
+    let (programs, host) = args.programs.programs()?;
     let inputs: Vec<PathBuf> = programs.iter().flat_map(Program::files).collect();
     let output = Output::new(args.output.as_deref(), inputs.iter().map(PathBuf::as_path))?;
-    let (llvm, progress) = (Llvm::find()?, Progress::start(programs.len() * run.targets.len()));
-    let results = run.run(registry, &llvm, &args.programs.cache.open(), &programs, &progress)?;
+    let (run, cache) = (args.to_run(host)?, args.programs.cache.open());
+    let progress = Progress::start(programs.len() * run.targets.len());
+    let results = match host {
+        Host::Llvm => run.run(registry, &Llvm::find()?, &cache, &programs, &progress)?,
+        Host::Wasmtime => run.run_in_wasmtime(registry, &cache, &programs, &progress)?,
+    };
     drop(progress);
     output.write_results(&results, args.format, &run.strategies[0])?;
     Ok(if results.partial { Exit::Interrupted } else { results.worst().into() })
+}
+
+impl Args {
+    fn to_run(&self, host: Host) -> Result<Run, Fatal> {
+        let mut specs = distinct(self.strategy.iter().map(|spec| spec.trim().to_owned()));
+        if specs.is_empty() {
+            specs = DEFAULT_STRATEGIES[..4].iter().map(|&it| it.into()).collect();
+        }
+        let mut run = if host == Host::Llvm { Run::new(&specs) } else { Run::for_wasmtime(&specs) };
+        run.targets = self.programs.targets(&run.targets);
+        run.limit = self.limit.map_or(run.limit, |it| it as u64);
+        run.timeout = self.timeout.unwrap_or(run.timeout);
+        run.jobs = self.jobs.unwrap_or(0).into();
+        run.timed_runs = self.time.unwrap_or(0).into();
+
+        let foreign =
+            run.targets.iter().filter(|&&it| run.timed_runs > 0 && Some(it) != Target::native());
+        match foreign.map(|it| it.name()).collect::<Vec<_>>() {
+            names if names.is_empty() => {}
+            names if names.len() == run.targets.len() => {
+                return Err(Fatal::Other(format!(
+                    "`--time` runs programs without qemu, and this computer cannot run those for {}",
+                    names.join(" or ")
+                )));
+            }
+            names => diagnostics::say(
+                Level::WARNING,
+                &format!(
+                    "programs for {} are counted but not timed, since this computer cannot run them without qemu",
+                    names.join(" and ")
+                ),
+            ),
+        }
+        if let Some(folder) = &self.keep {
+            std::fs::create_dir_all(folder).map_err(|error| {
+                Fatal::Other(format!("cannot make {}: {error}", folder.display()))
+            })?;
+            run.keep = Some(folder.clone());
+        }
+        Ok(run)
+    }
 }

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use crate::data::data;
-use crate::{Desk, Ran};
+use crate::{Desk, Ran, repository};
 
 /// One store and one load are needed. The second function has no bound.
 const TWO: &str = "registers r1 r2\nfunction tight()\n a = op()\n b = op()\n c = op()\n op b, c\n op a\n\
@@ -52,14 +51,13 @@ fn cbc_solves_the_written_model_and_what_is_past_the_budget() {
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn the_bounds_equal_the_independent_ones_and_the_exact_spiller_comes_close() {
-    let table = std::fs::read_to_string(data("cranelift/bound.tsv")).unwrap();
+    let table = std::fs::read_to_string(repository("corpora/bound.tsv")).unwrap();
     let lua = table.lines().filter(|line| line.starts_with("lua.x86_64\t"));
     let expected: Vec<&str> = lua.filter_map(|line| line.rsplit('\t').next()).collect();
     let mut command =
         Desk::new().command("compare --bound -s chordal:spiller=exact --shard 1/10 --format json");
-    let command = command.current_dir(data("cranelift")).arg("lua.x86_64.jsonl.zst");
+    let command = command.current_dir(repository("corpora")).arg("lua.x86_64.jsonl.zst");
     let rows = Ran::from(command.output().unwrap()).rows();
     let functions = |row: usize| rows[row]["per_function"].as_array().unwrap().iter();
     let score = |function: &Value| function["score"].as_f64().unwrap();

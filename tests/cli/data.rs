@@ -1,11 +1,12 @@
-//! Tests on the outside data in `REGCOLOR_DATA`, which `docs/development.md` describes.
+//! Tests on the real functions in `corpora/`, and on the awkward ones in `tests/data/hard`.
 
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::{Desk, MAIN, is_thorough};
+use crate::{Desk, MAIN, is_thorough, repository};
 
+/// A path among other people's data, which `docs/development.md` describes.
 pub(crate) fn data(path: &str) -> PathBuf {
     let path = PathBuf::from(
         std::env::var_os("REGCOLOR_DATA").expect("REGCOLOR_DATA names the data folder"),
@@ -15,23 +16,31 @@ pub(crate) fn data(path: &str) -> PathBuf {
     path
 }
 
-fn compare(path: &str, flags: &str, status: i32) -> crate::Ran {
-    let mut command = Desk::new().command(&format!("compare --format json {flags}"));
-    let ran = crate::Ran::from(command.current_dir(data("")).arg(data(path)).output().unwrap());
+/// The bundles of real functions, for both targets.
+pub(crate) fn bundles() -> Vec<String> {
+    let of = |program| {
+        ["x86_64", "aarch64"].map(|target| format!("corpora/{program}.{target}.jsonl.zst"))
+    };
+    ["lua", "zlib", "bzip2", "sqlite", "trampolines"].into_iter().flat_map(of).collect()
+}
+
+/// `paths` are in the repository.
+fn compare(paths: &str, flags: &str, status: i32) -> crate::Ran {
+    let mut command = Desk::new().command(&format!("compare {paths} --format json {flags}"));
+    let ran = crate::Ran::from(command.current_dir(repository("")).output().unwrap());
     assert!(status < 0 || ran.status == status, "{}", ran.err);
     ran
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn the_peers_equal_their_baseline_and_ours_meet_their_scores() {
-    let rows = compare("cranelift", "", 0).rows();
+    let rows = compare(&bundles().join(" "), "", 0).rows();
     assert_eq!(rows.len(), 10 * 6);
     assert!(rows.iter().all(|row| row["failed"] == 0));
     let is_of = |row: &Value, bundle: &str, strategy: &str| {
         row["input"].as_str().unwrap().contains(bundle) && row["strategy"] == strategy
     };
-    let baseline = std::fs::read_to_string(data("cranelift/baseline.tsv")).unwrap();
+    let baseline = std::fs::read_to_string(repository("corpora/baseline.tsv")).unwrap();
     let table: Vec<Vec<&str>> = baseline.lines().map(|line| line.split('\t').collect()).collect();
     for line in &table[1..] {
         let row = rows.iter().find(|row| is_of(row, line[0], line[1])).unwrap();
@@ -63,15 +72,10 @@ fn smallest_k(path: &str) -> usize {
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn every_function_is_allocated_down_to_the_smallest_k() {
-    let programs = ["lua", "zlib", "bzip2", "sqlite", "trampolines"]
-        .into_iter()
-        .filter(|&program| program != "sqlite" || is_thorough());
-    let bundles = programs.flat_map(|program| {
-        ["x86_64", "aarch64"].map(|target| format!("cranelift/{program}.{target}.jsonl.zst"))
-    });
-    for path in bundles.chain(["hard/solvable.jsonl", "hard/random.jsonl.zst"].map(Into::into)) {
+    let bundles = bundles().into_iter().filter(|path| !path.contains("sqlite") || is_thorough());
+    let hard = ["solvable.jsonl", "random.jsonl.zst"].map(|name| format!("tests/data/hard/{name}"));
+    for path in bundles.chain(hard) {
         let smallest = smallest_k(&path);
         let steps: &[usize] = if is_thorough() { &[0, 1, 2, 4] } else { &[0, 2] };
         let counts: Vec<String> = steps.iter().map(|step| (smallest + step).to_string()).collect();
@@ -83,9 +87,8 @@ fn every_function_is_allocated_down_to_the_smallest_k() {
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn each_impossible_function_gets_its_clash() {
-    let ran = compare("hard/impossible.jsonl", "", 2);
+    let ran = compare("tests/data/hard/impossible.jsonl", "", 2);
     assert!(ran.rows().iter().all(|row| row["failed"] == 4));
     ran.says("`two_inputs_fixed_to_one_register`: instruction 2: impossible constraints: input `v0` (fixed to p0i) and input `v1`");
     ran.says("`more_inputs_than_registers`: instruction 3: impossible")
@@ -94,7 +97,6 @@ fn each_impossible_function_gets_its_clash() {
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn with_max_live_registers_real_functions_have_no_eviction() {
     use regcolor::core::{
         analysis::Context, check::check, derive::unconstrained_on, machine::Machine,
@@ -102,9 +104,8 @@ fn with_max_live_registers_real_functions_have_no_eviction() {
 
     let mut allocators =
         ["chordal", "chordal-scan"].map(|spec| regcolor::registry().allocator(spec).unwrap());
-    let inputs = ["cranelift", "hard/random.jsonl.zst"]
-        .into_iter()
-        .flat_map(|path| regcolor::formats::Input::expand(&data(path)));
+    let paths = bundles().into_iter().chain(["tests/data/hard/random.jsonl.zst".into()]);
+    let inputs = paths.map(|path| regcolor::formats::Input::from_path(&repository(&path)));
     let mut machines = std::collections::HashMap::new();
     for unit in inputs
         .flat_map(|input| input.records(&Default::default()))
@@ -126,4 +127,25 @@ fn with_max_live_registers_real_functions_have_no_eviction() {
             );
         }
     }
+}
+
+#[test]
+fn every_command_takes_an_embedded_bundle_by_its_name_unless_a_file_has_it() {
+    let desk = Desk::new();
+    let rows = desk.run("compare bzip2.x86_64 -s chordal-scan --format json", 0).rows();
+    assert_eq!((&rows[0]["input"], &rows[0]["verified"]), (&"bzip2.x86_64".into(), &25.into()));
+    desk.run("alloc bzip2.x86_64 -o allocations.jsonl", 0);
+    desk.run("check bzip2.x86_64 --allocation allocations.jsonl", 0);
+    desk.run("convert zlib.x86_64 --function crc32 --to text", 0).says("function crc32");
+    desk.run("color zlib.x86_64 --function crc32", 0).says("crc32");
+    desk.run("reproduce ssa-chordal bzip2.x86_64", 0);
+    desk.run("reduce zlib.x86_64 --function inflateCopy -s fastalloc --against chordal", 0);
+    desk.write("sub/one.toml", "inputs = ['bzip2.x86_64']\nstrategies = ['naive']");
+    assert_eq!(
+        desk.run("compare --experiment sub/one.toml --format json", 0).rows()[0]["verified"],
+        25
+    );
+
+    desk.write("bzip2.x86_64", "c = a + b\nreturn c");
+    assert_eq!(desk.run("compare bzip2.x86_64 -s naive --format json", 0).rows()[0]["verified"], 1);
 }

@@ -147,6 +147,13 @@ fn the_commands_for_the_optimum_run() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs clang for WASI and qemu, and builds the Wasmtime host"]
+fn the_commands_for_wasmtime_run() {
+    run_tutorial("docs/wasmtime.md").says("gcd.wasmtime-").says("native time").says("# checked");
+}
+
+#[cfg(unix)]
+#[test]
 #[ignore = "needs LLVM 19 and qemu"]
 fn the_commands_for_llvm_run() {
     run_tutorial("docs/llvm.md").says("gcd.riscv64").says("llvm-basic").says("# checked");

@@ -103,7 +103,7 @@ fn malformed_json_gets_its_line_and_cause() {
         ("/insts/0/op", json!("Jump"), "unknown variant `Jump`"),
         ("/insts/1/operands/0/bits", json!(3u64 << 32), "has class 3"),
         ("/insts/1/operands/0/bits", json!(5u64 << 36), "unknown constraint 5"),
-        ("/insts/1/operands/0/bits", json!(0x29u64 << 36), "is tied, but not"),
+        ("/insts/1/operands/0/bits", json!(0x29u64 << 36), "has no operand 9 to reuse"),
         ("/insts/1/operands/0/bits", json!(-1), "expected u64"),
         ("/spillslot_size/0", json!(u32::MAX), "its machine is wrong"),
     ] {

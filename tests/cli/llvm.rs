@@ -32,12 +32,11 @@ body: |
     RET 0, $eax
 ";
 
-/// Runs `regcolor run` with a cache that outlasts the test, and demands success.
+/// Runs `regcolor run`, and demands success.
 #[track_caller]
 fn run(desk: &Desk, line: &str, more: &[&str]) -> Ran {
     let mut command = desk.command(&format!("run --format json {line}"));
-    let cache = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
-    let ran = Ran::from(command.args(more).env("REGCOLOR_CACHE", cache).output().unwrap());
+    let ran = Ran::from(command.args(more).output().unwrap());
     assert_eq!(ran.status, 0, "{line} {more:?}\n{}", ran.err);
     assert!(ran.rows().iter().all(|row| row["executed_instructions"].as_u64() > Some(1000)));
     ran

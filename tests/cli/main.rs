@@ -14,6 +14,7 @@ mod llvm;
 mod pages;
 mod shards;
 mod stored;
+mod wasmtime;
 mod xdsl;
 
 use std::path::{Path, PathBuf};
@@ -77,10 +78,7 @@ impl Desk {
     /// Runs `regcolor` with these arguments, and asserts its exit status.
     #[track_caller]
     fn run(&self, line: &str, status: i32) -> Ran {
-        let ran = Ran::from(self.command(line).output().unwrap());
-        assert_eq!(ran.status, status, "regcolor {line}\n{}{}", ran.out, ran.err);
-        assert!(!ran.err.contains("panicked"), "{}", ran.err);
-        ran
+        Ran::expecting(&mut self.command(line), status)
     }
 }
 
@@ -93,6 +91,14 @@ impl From<std::process::Output> for Ran {
 }
 
 impl Ran {
+    #[track_caller]
+    fn expecting(command: &mut Command, status: i32) -> Self {
+        let ran = Self::from(command.output().unwrap());
+        assert_eq!(ran.status, status, "{command:?}\n{}{}", ran.out, ran.err);
+        assert!(!ran.err.contains("panicked"), "{}", ran.err);
+        ran
+    }
+
     fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }

@@ -21,6 +21,18 @@ const MENDED: [&str; 9] = [
     "yield_own_argument",
 ];
 
+/// The cases that were made for this project.
+const OURS: [&str; 2] = ["flaws", "generated"];
+
+/// xDSL's own suite, `cases`, is among the outside data.
+fn folder(set: &str) -> PathBuf {
+    if OURS.contains(&set) {
+        repository(&format!("tests/data/xdsl/{set}"))
+    } else {
+        crate::data::data(&format!("xdsl/{set}"))
+    }
+}
+
 struct Case {
     name: String,
     folder: PathBuf,
@@ -29,10 +41,10 @@ struct Case {
 
 impl Case {
     /// Those that use only our passes, and the flaws with the other passes dropped.
-    fn all() -> Vec<Self> {
+    fn of(sets: &[&str]) -> Vec<Self> {
         let mut all = Vec::new();
-        for set in ["cases", "flaws", "generated"] {
-            for entry in std::fs::read_dir(crate::data::data(&format!("xdsl/{set}"))).unwrap() {
+        for &set in sets {
+            for entry in std::fs::read_dir(folder(set)).unwrap() {
                 let folder = entry.unwrap().path();
                 let options =
                     std::fs::read_to_string(folder.join("options.txt")).unwrap_or_default();
@@ -106,10 +118,20 @@ fn inout_is_verified_on_request_in_other_formats() {
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn opt_agrees_with_xdsl_except_for_its_faults() {
+    assert_eq!(agree_with_xdsl(Case::of(&OURS)), 48);
+}
+
+#[test]
+#[ignore = "needs REGCOLOR_DATA"]
+fn opt_agrees_with_xdsl_on_its_own_suite() {
+    assert_eq!(agree_with_xdsl(Case::of(&["cases"])), 15);
+}
+
+/// Returns in how many of `cases` xDSL's answer is known to be sound.
+fn agree_with_xdsl(cases: Vec<Case>) -> usize {
     let (desk, mut sound) = (Desk::new(), 0);
-    for case in Case::all() {
+    for case in cases {
         let (ran, name, verdict) =
             (case.opt(&desk), &case.name, case.file("verdict.txt").unwrap_or_default());
         sound += usize::from(verdict.starts_with("sound"));
@@ -129,17 +151,16 @@ fn opt_agrees_with_xdsl_except_for_its_faults() {
             ran.says(message);
         }
     }
-    assert_eq!(sound, 63);
+    sound
 }
 
 #[test]
-#[ignore = "needs REGCOLOR_DATA"]
 fn every_strategy_allocates_the_flaws_and_the_generated_programs() {
     let (desk, registry) = (Desk::new(), regcolor::registry());
     let strategies: Vec<&str> = registry.names(regcolor::coloring::PartKind::Strategy);
     let mut command = desk.command(&format!("compare --format json -s {}", strategies.join(",")));
-    for set in ["flaws", "generated"] {
-        let folders = std::fs::read_dir(crate::data::data(&format!("xdsl/{set}"))).unwrap();
+    for set in OURS {
+        let folders = std::fs::read_dir(folder(set)).unwrap();
         // That one puts two live values in one register.
         let valid = folders
             .map(|entry| entry.unwrap().path())
@@ -155,8 +176,11 @@ fn every_strategy_allocates_the_flaws_and_the_generated_programs() {
 #[ignore = "needs REGCOLOR_DATA and xdsl-opt"]
 fn xdsl_opt_accepts_what_opt_writes() {
     let desk = Desk::new();
-    let written: Vec<String> =
-        Case::all().iter().map(|case| case.opt(&desk).out).filter(|out| !out.is_empty()).collect();
+    let written: Vec<String> = Case::of(&["cases", "flaws", "generated"])
+        .iter()
+        .map(|case| case.opt(&desk).out)
+        .filter(|out| !out.is_empty())
+        .collect();
     assert!(written.len() > 75);
     desk.write("all.mlir", written.join("\n// -----\n"));
     let theirs =

@@ -8,6 +8,7 @@ use crate::index::{IdVec, Lists};
 use crate::ir::{Block, Edge, Function};
 
 const EXIT_SHARE: f64 = 0.1;
+const COLD_SHARE: f64 = 0.001;
 const MAX_REPEAT: f64 = 0.99;
 const MAX_WEIGHT: f64 = 1e30;
 
@@ -70,24 +71,41 @@ fn probabilities(function: &Function, loops: &Loops) -> IdVec<Edge, f64> {
             || function.edges_out(block).any(|edge| function.probability(edge).is_some())
     };
     for block in function.blocks().filter(has_choice) {
-        let (mut rest, mut exits, mut stays) = (1.0f64, 0.0, 0.0);
+        let is_open = |edge: Edge| function.probability(edge).is_none();
+        // Where every choice is cold, none is less likely than another.
+        let has_warm =
+            function.edges_out(block).any(|edge| is_open(edge) && !is_cold(function, edge));
+        let is_rare = |edge| has_warm && is_cold(function, edge);
+        let (mut rest, mut colds, mut exits, mut stays) = (1.0f64, 0.0, 0.0, 0.0);
         for edge in function.edges_out(block) {
             match function.probability(edge) {
                 Some(given) => rest = (rest - given).max(0.0),
+                None if is_rare(edge) => colds += 1.0,
                 None if loops.is_exit(function, edge) => exits += 1.0,
                 None => stays += 1.0,
             }
         }
+        let cold = if colds > 0.0 { rest * COLD_SHARE } else { 0.0 };
+        let warm = rest - cold;
         for edge in function.edges_out(block) {
             probability[edge] = match function.probability(edge) {
                 Some(given) => given,
-                None if exits == 0.0 || stays == 0.0 => rest / (exits + stays),
-                None if loops.is_exit(function, edge) => rest * EXIT_SHARE / exits,
-                None => rest * (1.0 - EXIT_SHARE) / stays,
+                None if is_rare(edge) => cold / colds,
+                None if exits == 0.0 || stays == 0.0 => warm / (exits + stays),
+                None if loops.is_exit(function, edge) => warm * EXIT_SHARE / exits,
+                None => warm * (1.0 - EXIT_SHARE) / stays,
             };
         }
     }
     probability
+}
+
+/// Whether `edge` leads to a cold block, perhaps through a block that only splits the edge.
+fn is_cold(function: &Function, edge: Edge) -> bool {
+    [Some(edge), function.through_bare(edge)]
+        .into_iter()
+        .flatten()
+        .any(|edge| function.is_cold(function.target(edge)))
 }
 
 /// For each loop, how often its header runs each time that the loop is entered.

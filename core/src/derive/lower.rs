@@ -156,6 +156,7 @@ impl Lowering<'_> {
         let new = self.builder.block(&params);
         self.builder.set_label(new, &original.block_name(block));
         self.builder.set_frequency(new, original.frequency(block));
+        self.builder.set_cold(new, original.is_cold(block));
         let live =
             liveness.live_in(block).iter().copied().chain(liveness.live_params(original, block));
         self.live_pins = live.filter(|&value| original.pin(value).is_some()).collect();

@@ -205,6 +205,7 @@ impl<'a> Rewrite<'a> {
             block,
             old.frequency(head).filter(|_| !self.cuts.contains(&Cut::Weights(head))),
         );
+        self.builder.set_cold(block, old.is_cold(head) && !self.cuts.contains(&Cut::Weights(head)));
         self.insts(chain).into_iter().for_each(|inst| {
             self.inst(inst, inst >= old.first_inst(last) && inst < old.last_inst(last))
         });

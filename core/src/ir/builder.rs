@@ -140,6 +140,7 @@ impl FunctionBuilder {
             edges: edge..edge,
             frequency: None,
             is_bare: false,
+            is_cold: false,
             name: 0,
         };
         function.blocks.push(data)
@@ -153,6 +154,11 @@ impl FunctionBuilder {
     /// Says how often `block` runs in one call.
     pub fn set_frequency(&mut self, block: Block, frequency: Option<f64>) {
         self.function.blocks[block].frequency = frequency;
+    }
+
+    /// Says whether `block` rarely runs, as an error's path does.
+    pub fn set_cold(&mut self, block: Block, is_cold: bool) {
+        self.function.blocks[block].is_cold = is_cold;
     }
 
     /// Appends an instruction to the current block, which it begins if there is none.

@@ -73,6 +73,7 @@ pub(super) struct BlockData {
     pub(super) edges: Range<u32>,
     pub(super) frequency: Option<f64>,
     pub(super) is_bare: bool,
+    pub(super) is_cold: bool,
     pub(super) name: u32,
 }
 
@@ -275,6 +276,12 @@ impl Function {
     #[inline]
     pub fn frequency(&self, block: Block) -> Option<f64> {
         self.blocks[block].frequency
+    }
+
+    /// Whether the input says that `block` rarely runs.
+    #[inline]
+    pub fn is_cold(&self, block: Block) -> bool {
+        self.blocks[block].is_cold
     }
 
     /// The instructions of `block`. There is at least one.

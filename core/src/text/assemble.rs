@@ -139,13 +139,14 @@ impl Assembler<'_> {
             for Attribute { name, words, span } in attributes(label.attributes.as_ref()) {
                 match (&*name, words.first().map(|word| word.parse()), words.len()) {
                     ("entry", _, 0) => {}
+                    ("cold", _, 0) => self.builder.set_cold(block, true),
                     ("frequency", Some(Ok(frequency)), 1) => {
                         self.builder.set_frequency(block, Some(frequency))
                     }
                     _ => {
                         return error(
                             span,
-                            "a label's attributes are `entry` and `frequency NUMBER`",
+                            "a label's attributes are `entry`, `cold` and `frequency NUMBER`",
                         );
                     }
                 }

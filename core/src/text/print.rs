@@ -156,13 +156,14 @@ impl<'a> Names<'a> {
     pub(super) fn label(&self, block: Block) -> String {
         let function = self.function;
         let entry = (block == function.entry() && block.index() > 0).then(|| "entry".into());
+        let cold = function.is_cold(block).then(|| "cold".into());
         let frequency =
             function.frequency(block).map(|frequency| format!("frequency {frequency:?}"));
         format!(
             "{}{}:{}",
             self.blocks[block],
             self.list(function.params(block)),
-            braces(entry.into_iter().chain(frequency))
+            braces(entry.into_iter().chain(cold).chain(frequency))
         )
     }
 

@@ -7,9 +7,9 @@ use regcolor_core::analysis::{ReadAfterInOut, verify_inout};
 use regcolor_core::ir::{Function, Site};
 use regcolor_core::machine::Machine;
 use regcolor_core::text::{self, Spans};
+use regcolor_regalloc2::Converter;
 
 use super::{Format, Input, JsonLines};
-use crate::regalloc2::Machines;
 use crate::{Document, InputError, Place, bril, mlir};
 
 /// Finding the later read takes time, so only so many are sought in one function.
@@ -128,7 +128,7 @@ pub struct Record {
 }
 
 enum Content {
-    Json(usize, String, Arc<Machines>),
+    Json(usize, String, Arc<Converter>),
     Text(Arc<Document>, Box<(Function, Spans)>, Format),
     Fault(InputError),
 }
@@ -138,8 +138,8 @@ impl Record {
     pub fn parse(self) -> Result<Unit, InputError> {
         let has_strict_inout = matches!(self.content, Content::Text(.., Format::Mlir));
         let (function, source) = match self.content {
-            Content::Json(line, json, machines) => {
-                (crate::regalloc2::read(&self.file, line, &json, &machines)?, Source::Line(line))
+            Content::Json(line, json, converter) => {
+                (crate::regalloc2::read(&self.file, line, &json, &converter)?, Source::Line(line))
             }
             Content::Text(text, parsed, _) => (parsed.0, Source::Text(text, parsed.1)),
             Content::Fault(error) => return Err(error),
@@ -206,10 +206,10 @@ impl Input {
     ) -> io::Result<Box<dyn Iterator<Item = Content> + Send>> {
         let ((format, start, text), file) = (self.sniff()?, self.name().to_owned());
         if format == Format::Regalloc2 {
-            let machines = Arc::new(Machines::default());
+            let converter = Arc::new(Converter::default());
             let lines = JsonLines::new(self, Box::new(io::Cursor::new(start).chain(text)));
             return Ok(Box::new(lines.map(move |(line, json)| match json {
-                Ok(json) => Content::Json(line, json, machines.clone()),
+                Ok(json) => Content::Json(line, json, converter.clone()),
                 Err(error) => Content::Fault(
                     Place::line(&file, line).error(format_args!("cannot read on: {error}")),
                 ),

@@ -14,7 +14,7 @@ use crate::allocation::{AllocationRecord, At, EditRecord, FORMAT, Op};
 ///
 /// Unlike regalloc2's own serializer, this does not ask for the spill size of a class that has no
 /// register, at which Cranelift panics.
-pub fn function_json(name: &str, function: &impl Function, env: &MachineEnv) -> String {
+pub fn function_json(name: &str, function: &(impl Function + ?Sized), env: &MachineEnv) -> String {
     let inst = |inst| {
         let op = if function.is_ret(inst) {
             "Ret"
@@ -54,6 +54,7 @@ pub fn function_json(name: &str, function: &impl Function, env: &MachineEnv) -> 
         "block_succs": per_block(&|block| json!(function.block_succs(block))),
         "block_params_in": per_block(&|block| json!(function.block_params(block))),
         "block_params_out": per_block(&args),
+        "cold_blocks": per_block(&|block| json!(function.is_block_cold(block))),
         "num_vregs": function.num_vregs(),
         "debug_value_labels": [],
         "spillslot_size": CLASSES.map(slots),
@@ -67,7 +68,7 @@ pub fn function_json(name: &str, function: &impl Function, env: &MachineEnv) -> 
 /// record the time.
 pub fn allocation_record(
     name: &str,
-    function: &impl Function,
+    function: &(impl Function + ?Sized),
     output: &Output,
 ) -> AllocationRecord {
     // The file names a wide value by its first slot.

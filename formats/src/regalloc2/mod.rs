@@ -5,11 +5,9 @@
 //! integer ones. Such a machine cannot swap, so that regalloc2's allocators meet ours as equals.
 
 mod capture;
-mod machines;
 mod read;
 
 pub use capture::{allocation_record, function_json};
-pub(crate) use machines::Machines;
 pub(crate) use read::read;
 
 use regalloc2::{PReg, RegClass};

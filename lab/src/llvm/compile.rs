@@ -135,12 +135,7 @@ impl<'r> Compiler<'r> {
         let function = capped.as_ref().unwrap_or(&unit.function);
         let cx = Context::new(function);
         let trial = contestant.run(unit, &cx)?;
-        let figures = Figures {
-            cost: CostModel::new(&cx, Prices::DEFAULT).price(&trial.allocation),
-            effort: trial.allocation.effort,
-            alloc_ns: trial.time.as_nanos() as u64,
-            ..Figures::default()
-        };
+        let figures = Figures::of(&CostModel::new(&cx, Prices::DEFAULT), &trial);
         Ok((figures, read.write(&trial.allocation)))
     }
 }

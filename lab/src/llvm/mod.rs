@@ -1,30 +1,48 @@
-//! Real programs through stock LLVM: reading C, IR and MIR, compiling with any strategy, and
-//! counting what the result executes. `docs/llvm.md` describes the commands.
+//! Real programs through stock LLVM: reading C, IR and MIR, and compiling with any strategy.
+//! `docs/llvm.md` describes the commands.
 
-mod cache;
 mod compile;
-mod count;
-mod program;
+mod mir;
 mod read;
-mod run;
 
-pub use cache::Cache;
+pub use crate::hosts::{Cache, Program, Run};
 pub use compile::{Allocated, Compiler};
-pub use program::Program;
 pub use read::{holds_graphs, to_mir};
-pub(crate) use read::{is_own_machine, records};
+pub(crate) use read::{is_own_machine, language, records};
 pub use regcolor_llvm::{Llvm, OwnAllocator, Target, ToolError};
-pub use run::Run;
 
-use regcolor_formats::{InputError, Place};
+use regcolor_coloring::Registry;
 
-/// `error` as one about `file`. Each further line of a tool's complaint is a note.
-pub(crate) fn tool_error(file: &str, error: &dyn std::fmt::Display) -> InputError {
-    let text = error.to_string();
-    let chain = text.lines().rev().fold(None, |note, line| {
-        let mut error = Place::file(file).error(line);
-        error.note = note;
-        Some(Box::new(error))
-    });
-    chain.map_or_else(|| Place::file(file).error(error), |error| *error)
+use crate::hosts::tool_error;
+use crate::results::Results;
+use crate::{Observer, Setting, SweepError};
+
+impl Run {
+    /// A run of `strategies` in LLVM, on riscv64 and x86-64. Unless they name one of LLVM's
+    /// allocators, all four join in.
+    pub fn new(strategies: &[String]) -> Self {
+        let named: Vec<_> = strategies.iter().filter_map(|it| OwnAllocator::find(it)).collect();
+        let is_run = |it: &&OwnAllocator| {
+            **it == OwnAllocator::GREEDY || named.is_empty() || named.contains(it)
+        };
+        let own = OwnAllocator::ALL.iter().filter(is_run).map(|it| it.name().into());
+        let ours = strategies.iter().filter(|it| OwnAllocator::find(it).is_none()).cloned();
+        Self::of(own.chain(ours).collect(), Target::ALL.into())
+    }
+
+    /// Runs `programs` through LLVM's MIR. Gives a row for each program, target and strategy, and
+    /// a failure costs only its own rows.
+    pub fn run(
+        &self,
+        registry: &Registry,
+        llvm: &Llvm,
+        cache: &Cache,
+        programs: &[Program],
+        observer: &dyn Observer,
+    ) -> Result<Results, SweepError> {
+        for spec in &self.strategies {
+            Compiler::new(registry, spec, &Setting::default())?;
+        }
+        self.in_host(&mir::MirHost { registry, llvm, cache }, registry, programs, observer)
+    }
 }

@@ -11,7 +11,7 @@ use regcolor_llvm::{Language, Llvm, MirError, MirFunction, Module, Target, ToolE
 use super::tool_error;
 use crate::Setting;
 
-pub(super) fn language(input: &Input) -> Option<Language> {
+pub(crate) fn language(input: &Input) -> Option<Language> {
     Language::of(input.name(), &input.start().ok()?)
 }
 
@@ -28,7 +28,7 @@ pub(crate) fn is_own_machine(own: &Machine, chosen: &Machine) -> bool {
 impl Setting {
     /// The target that the machine stands for, if any.
     pub(crate) fn target(&self) -> Option<Target> {
-        Target::find(self.machine.as_ref()?.name())
+        Target::find(self.machine.as_ref()?.name()).filter(|target| Target::ALL.contains(target))
     }
 }
 

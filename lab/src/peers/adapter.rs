@@ -253,6 +253,17 @@ impl ra::Function for Adapter<'_> {
         self.numbering.slots[class as usize]
     }
 
+    /// A block that splits an edge is cold if either end is.
+    fn is_block_cold(&self, block: ra::Block) -> bool {
+        let function = self.function;
+        match block.index().checked_sub(function.blocks().len()).map(|added| self.splits[added]) {
+            Some(edge) => {
+                function.is_cold(function.source(edge)) || function.is_cold(function.target(edge))
+            }
+            None => function.is_cold(ours(block)),
+        }
+    }
+
     fn allow_multiple_vreg_defs(&self) -> bool {
         true
     }

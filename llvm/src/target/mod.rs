@@ -13,7 +13,7 @@ use crate::tables::{Name, Tables};
 /// The variable that names a folder of tables for another version of LLVM.
 const TABLES_VARIABLE: &str = "REGCOLOR_LLVM_TABLES";
 
-/// An instruction set that MIR can be read and written for.
+/// An instruction set that programs can be compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
@@ -21,6 +21,8 @@ pub enum Target {
     Riscv64,
     /// x86-64, with SSE, AVX and x87.
     X86_64,
+    /// AArch64. Its MIR cannot be read.
+    Aarch64,
 }
 
 /// What the tables do not say about a target. In the templates, `{a}` and `{b}` stand for
@@ -28,7 +30,6 @@ pub enum Target {
 #[derive(Debug)]
 pub(crate) struct Isa {
     pub(crate) name: Name,
-    triple: Name,
     tables: Name,
     /// Sets of banks, of which a function gets the first that holds all of its registers.
     layouts: &'static [&'static [BankCode]],
@@ -62,17 +63,27 @@ pub(crate) struct Description {
 }
 
 impl Target {
-    /// Every target.
+    /// The targets whose MIR can be read and written.
     pub const ALL: &[Self] = &[Self::Riscv64, Self::X86_64];
+    /// Every target.
+    pub const KNOWN: &[Self] = &[Self::Riscv64, Self::X86_64, Self::Aarch64];
 
     /// Its name, which is also that of the built-in machine for it.
     pub fn name(self) -> &'static str {
-        self.isa().name
+        match self {
+            Self::Riscv64 => "riscv64",
+            Self::X86_64 => "x86-64",
+            Self::Aarch64 => "aarch64",
+        }
     }
 
     /// The triple that C is compiled for.
     pub fn triple(self) -> &'static str {
-        self.isa().triple
+        match self {
+            Self::Riscv64 => "riscv64-linux-gnu",
+            Self::X86_64 => "x86_64-linux-gnu",
+            Self::Aarch64 => "aarch64-linux-gnu",
+        }
     }
 
     /// Its architecture as triples and qemu name it.
@@ -84,30 +95,30 @@ impl Target {
     pub fn find(name: &str) -> Option<Self> {
         let plain = name.trim().to_ascii_lowercase().replace('_', "-") + "-";
         let is_64_bit = !plain.contains("x32") && !plain.contains("windows");
-        Self::ALL
+        Self::KNOWN
             .iter()
             .copied()
             .find(|it| is_64_bit && plain.starts_with(&format!("{}-", it.name())))
     }
 
-    /// The target that this computer runs, or else riscv64.
-    pub fn usual() -> Self {
-        Self::find(std::env::consts::ARCH).unwrap_or(Self::Riscv64)
+    /// The target that this computer runs, if it is one of these.
+    pub fn native() -> Option<Self> {
+        Self::find(std::env::consts::ARCH)
     }
 
-    fn isa(self) -> &'static Isa {
-        match self {
-            Self::Riscv64 => &riscv64::ISA,
-            Self::X86_64 => &x86_64::ISA,
-        }
+    /// The target that this computer runs if its MIR can be read, or else riscv64.
+    pub fn usual() -> Self {
+        Self::native().filter(|it| Self::ALL.contains(it)).unwrap_or(Self::Riscv64)
     }
 
     pub(crate) fn description(self) -> Result<&'static Description, ToolError> {
         static READ: [OnceLock<Result<Description, ToolError>>; 2] = [const { OnceLock::new() }; 2];
-        READ[self as usize]
-            .get_or_init(|| Description::read(self.isa()))
-            .as_ref()
-            .map_err(Clone::clone)
+        let isa = match self {
+            Self::Riscv64 => &riscv64::ISA,
+            Self::X86_64 => &x86_64::ISA,
+            Self::Aarch64 => return Err(ToolError::NoMir { target: self.name() }),
+        };
+        READ[self as usize].get_or_init(|| Description::read(isa)).as_ref().map_err(Clone::clone)
     }
 }
 

@@ -4,7 +4,6 @@ use super::{BankCode, Isa};
 
 pub(super) static ISA: Isa = Isa {
     name: "riscv64",
-    triple: "riscv64-linux-gnu",
     tables: include_str!("../../tables/riscv64.txt"),
     layouts: &[&[
         BankCode {

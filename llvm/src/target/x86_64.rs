@@ -46,7 +46,6 @@ const X87: BankCode = BankCode {
 
 pub(super) static ISA: Isa = Isa {
     name: "x86-64",
-    triple: "x86_64-linux-gnu",
     tables: include_str!("../../tables/x86-64.txt"),
     layouts: &[&[INT, SSE, X87], &[INT, AVX, X87]],
     link_register: "",

@@ -28,6 +28,7 @@ pub(super) fn runs(files: &[(String, Results)]) -> Result<Vec<Run<'_>>, ReportEr
         let meaning = |it: &Results| {
             (
                 it.is_of_graphs(),
+                it.route(),
                 it.settings.prices,
                 it.settings.unconstrained,
                 it.settings.machine.clone(),
