@@ -73,6 +73,15 @@ pub(crate) fn say(level: Level<'_>, message: &str) {
     render(Group::with_title(level.primary_title(printable(message))));
 }
 
+/// Shows notes, and no progress.
+pub(crate) struct Notes;
+
+impl regcolor_lab::Observer for Notes {
+    fn note(&self, text: &str) {
+        say(Level::NOTE, text);
+    }
+}
+
 pub(crate) fn show(error: &InputError) {
     show_as(Level::ERROR, error);
     std::iter::successors(error.note.as_deref(), |note| note.note.as_deref())

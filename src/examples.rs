@@ -1,6 +1,6 @@
 //! The examples at the end of each command's `--help`.
 
-const EXAMPLES: [(&str, &[&str]); 19] = [
+const EXAMPLES: [(&str, &[&str]); 21] = [
     (
         "compare",
         &["", "f.ir --strategy chordal,linear-scan --registers 4,8 --bound", "a.c -o results.json"],
@@ -13,11 +13,14 @@ const EXAMPLES: [(&str, &[&str]); 19] = [
     ("reproduce", &["", "ssa-chordal f.ir"]),
     ("convert", &["a.c --to text", "f.ir --to dimacs -o f.col"]),
     ("opt", &["f.mlir -p riscv-allocate-registers"]),
+    ("cc", &["-O2 -g -c a.c -o a.o"]),
+    ("c++", &["-O2 --target=aarch64-linux-gnu a.cpp -o a"]),
     ("llc", &["a.ll --strategy chordal -o a.o"]),
     (
         "run",
         &[
             "lua zlib --strategy chordal-scan --target riscv64",
+            "--all --profile",
             "--host wasmtime --time 21",
             "a.wasm -o results.json",
         ],

@@ -32,6 +32,7 @@ mod knobs;
 mod options;
 mod output;
 mod progress;
+mod route;
 
 pub use corpus::embedded_corpus;
 pub use regcolor_coloring::Registry;
@@ -47,8 +48,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use commands::{
-    alloc, check, color, compare, convert, explain, fuzz, gate, generate, list, llc, merge, opt,
-    reduce, report, reproduce, run,
+    alloc, cc, check, color, compare, convert, explain, fuzz, gate, generate, list, llc, merge,
+    opt, reduce, report, reproduce, run,
 };
 
 #[derive(Parser)]
@@ -81,7 +82,12 @@ enum Command {
     Convert(convert::Args),
     /// Run xDSL's register allocation and verification passes on MLIR
     Opt(opt::Args),
-    /// Compile LLVM IR to an object file, with a strategy in place of LLVM's allocator
+    /// Run clang with a strategy in place of LLVM's allocator, as a Makefile's CC
+    Cc(cc::Args),
+    /// The same for clang++
+    #[command(name = "c++")]
+    Cxx(cc::Args),
+    /// Compile LLVM IR, C or C++ to an object file, with a strategy in place of LLVM's allocator
     Llc(llc::Args),
     /// Compile programs in LLVM or Wasmtime with each allocator, run them, and count and time them
     Run(run::Args),
@@ -115,6 +121,13 @@ fn completions(shell: clap_complete::Shell) -> diagnostics::Outcome {
 
 /// Runs the command that the process's arguments give, with the parts of `registry`.
 pub fn main(registry: Registry) -> ExitCode {
+    // Every argument goes to clang as it is, even one that our own parser would take.
+    let args: Vec<_> = std::env::args_os().collect();
+    match args.get(1).and_then(|command| command.to_str()) {
+        Some("cc") => return cc::run("clang", &args[2..], &registry),
+        Some("c++") => return cc::run("clang++", &args[2..], &registry),
+        _ => {}
+    }
     let cli = Cli::from_arg_matches(&program().get_matches()).unwrap_or_else(|error| error.exit());
     let result = match cli.command {
         Command::Compare(args) => compare::run(args, &registry),
@@ -123,6 +136,8 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Convert(args) => convert::run(args, &registry),
         Command::Color(args) => color::run(args, &registry),
         Command::Reproduce(args) => reproduce::run(args, &registry),
+        Command::Cc(cc::Args { args }) => return cc::run("clang", &args, &registry),
+        Command::Cxx(cc::Args { args }) => return cc::run("clang++", &args, &registry),
         Command::Llc(args) => llc::run(args, &registry),
         Command::Run(args) => run::run(args, &registry),
         Command::Corpus(args) => commands::corpus::run(args),

@@ -12,7 +12,7 @@ use crate::diagnostics::{self, Exit, Fatal, Outcome};
 
 #[derive(clap::Args)]
 pub(crate) struct MachineArgs {
-    /// A built-in machine or a TOML file, in place of the input's own; for C, riscv64 or x86-64
+    /// A built-in machine or a TOML file, in place of the input's own; for C, the target
     #[arg(long, alias = "target", value_name = "NAME|FILE")]
     pub(crate) machine: Option<String>,
     /// Drop fixed registers, ties and clobbers: the setting of the theorems

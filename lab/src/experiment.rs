@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use regcolor_coloring::{PartKind, Registry, SpecError};
 use regcolor_core::cost::Prices;
 use regcolor_formats::{Input, InputError};
+use regcolor_llvm::{OwnAllocator, Target};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
@@ -28,6 +29,24 @@ pub struct Experiment {
     /// The spec that ratios are relative to, if the file says.
     pub baseline: Option<String>,
     /// Why some points of the grid were left out: combinations of parts that make no sense.
+    pub skipped: Vec<String>,
+}
+
+/// An experiment file, read for `run`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunExperiment {
+    /// The programs that `inputs` lists: names, and paths that begin in the file's folder.
+    pub programs: Vec<String>,
+    /// The specs, with the grid spelled out, and the names of LLVM's allocators.
+    pub strategies: Vec<String>,
+    /// The target that `machine` names, if any.
+    pub target: Option<Target>,
+    /// How often each program is compiled.
+    pub repeats: u32,
+    /// The baseline, if the file names one.
+    pub baseline: Option<String>,
+    /// Why some points of the grid were left out.
     pub skipped: Vec<String>,
 }
 
@@ -55,17 +74,80 @@ type Fault = (Range<usize>, String);
 impl Experiment {
     /// Reads the experiment at `path`. Paths in it are relative to its folder.
     pub fn read(path: &Path, registry: &Registry) -> Result<Self, InputError> {
-        let document = Input::from_path(path).document()?;
-        let written = toml::from_str::<Written>(document.text());
-        let written =
-            written.map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()));
-        let experiment = written
-            .and_then(|written| written.resolve(path.parent().unwrap_or(Path::new("")), registry));
-        experiment.map_err(|(span, cause)| document.place(span).error(cause))
+        read(path, |written, folder| written.resolve(folder, registry))
     }
 }
 
+impl RunExperiment {
+    /// Reads the experiment at `path`. The keys that only `compare` can honor are refused.
+    pub fn read(path: &Path, registry: &Registry) -> Result<Self, InputError> {
+        read(path, |written, folder| written.resolve_for_run(folder, registry))
+    }
+}
+
+fn read<T>(
+    path: &Path,
+    resolve: impl FnOnce(Written, &Path) -> Result<T, Fault>,
+) -> Result<T, InputError> {
+    let document = Input::from_path(path).document()?;
+    let written = toml::from_str::<Written>(document.text());
+    let written =
+        written.map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()));
+    let experiment =
+        written.and_then(|written| resolve(written, path.parent().unwrap_or(Path::new(""))));
+    experiment.map_err(|(span, cause)| document.place(span).error(cause))
+}
+
 impl Written {
+    fn resolve_for_run(
+        mut self,
+        folder: &Path,
+        registry: &Registry,
+    ) -> Result<RunExperiment, Fault> {
+        let only_for_compare = [
+            ("registers", !self.registers.is_empty()),
+            ("unconstrained", self.unconstrained),
+            ("warm_up", self.warm_up.is_some()),
+            ("phases", self.phases),
+            ("bound", self.bound),
+            ("budget", self.budget.is_some()),
+            ("prices", self.prices.is_some()),
+        ];
+        if let Some((key, _)) = only_for_compare.into_iter().find(|entry| entry.1) {
+            return Err((0..0, format!("`{key}` is for `compare`, and `run` cannot honor it")));
+        }
+        let target = |name: Spanned<String>| {
+            Target::find(name.get_ref())
+                .ok_or((name.span(), "the targets are riscv64, x86-64 and aarch64".to_owned()))
+        };
+        let target = self.machine.take().map(target).transpose()?;
+        let beside = |name: String| {
+            if name.contains(['.', '/']) { folder.join(name).display().to_string() } else { name }
+        };
+        let programs = std::mem::take(&mut self.inputs).into_iter().map(beside).collect();
+
+        if self.strategies.is_empty() {
+            self.strategies = DEFAULT_STRATEGIES[..4]
+                .iter()
+                .map(|&name| Spanned::new(0..0, name.into()))
+                .collect();
+        }
+        let llvms =
+            self.strategies.extract_if(.., |spec| OwnAllocator::find(spec.get_ref()).is_some());
+        let mut strategies: Vec<String> = llvms.map(Spanned::into_inner).collect();
+        let has_ours = !self.strategies.is_empty();
+        let Experiment { sweep, baseline, skipped, .. } = self.resolve(folder, registry)?;
+        strategies.extend(sweep.strategies.into_iter().filter(|_| has_ours));
+        Ok(RunExperiment {
+            programs,
+            strategies,
+            target,
+            repeats: sweep.timing.repeats,
+            baseline,
+            skipped,
+        })
+    }
+
     fn resolve(self, folder: &Path, registry: &Registry) -> Result<Experiment, Fault> {
         let (strategies, skipped) = self.specs(registry)?;
         let mut sweep = Sweep { strategies, budget: self.budget, ..Sweep::default() };

@@ -33,7 +33,7 @@ mod trial;
 pub mod wasmtime;
 
 pub use answer::judge_coloring;
-pub use experiment::Experiment;
+pub use experiment::{Experiment, RunExperiment};
 pub use external::Audit;
 pub use merge::{MergeError, merge};
 pub use prepare::{Prepared, Setting, load_machine};

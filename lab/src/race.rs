@@ -11,7 +11,7 @@ use regcolor_core::ir::Function;
 use regcolor_formats::Unit;
 use serde::{Deserialize, Serialize};
 
-use crate::results::Figures;
+use crate::results::{Figures, median};
 use crate::{Contestant, Problem};
 
 /// How times are taken.
@@ -121,7 +121,7 @@ impl Lane {
         Figures {
             cost: model.price(&allocation),
             effort: allocation.effort,
-            alloc_ns: times[last / 2].midpoint(times[last.div_ceil(2)]),
+            alloc_ns: median(times.iter().copied()).unwrap_or_default(),
             alloc_ns_range: (last > 0).then(|| [times[0], times[last]]),
             phases_ns: self.phases.0.into_inner(),
             ..Figures::default()

@@ -110,6 +110,12 @@ pub struct RunSettings {
     /// that do not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Route>,
+    /// With LLVM's plugin: the major version of LLVM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llvm: Option<u32>,
+    /// From `run`: whether the branch weights were measured.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub profile: bool,
 }
 
 /// How allocations get into a program that runs. Figures of two routes cannot be compared.
@@ -119,6 +125,8 @@ pub struct RunSettings {
 pub enum Route {
     /// LLVM, stopped before its allocator and started again after it.
     Mir,
+    /// Stock LLVM's own pipeline, with a plugin.
+    Plugin,
     /// Wasmtime, with a hook in regalloc2.
     Wasmtime,
 }
@@ -188,6 +196,9 @@ pub struct Row {
     /// The sums of the functions' figures.
     #[serde(flatten)]
     pub figures: Figures,
+    /// With LLVM's plugin: the time of all code generation, from optimized IR to object files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compile_ns: Option<u64>,
     /// From `run --time`: the median time of the program's native runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run_ns: Option<u64>,
@@ -215,6 +226,9 @@ pub struct Figures {
     /// From `run`: what was executed. For a row, that is the whole process.
     #[serde(flatten)]
     pub execution: Option<Execution>,
+    /// With LLVM's plugin: how many results LLVM itself gave registers, since the model lacks their classes.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_to_llvm: u64,
     /// For a graph: how many colors were used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub colors: Option<u64>,
@@ -247,6 +261,7 @@ impl std::ops::AddAssign<&Self> for Figures {
     fn add_assign(&mut self, other: &Self) {
         self.cost += other.cost;
         self.effort += other.effort;
+        self.left_to_llvm = self.left_to_llvm.saturating_add(other.left_to_llvm);
         other.execution.inspect(|&more| *self.execution.get_or_insert_default() += more);
         other
             .colors
@@ -403,6 +418,13 @@ impl Results {
         self.settings.route.or(self.prediction.map(|_| Route::Mir))
     }
 
+    /// Whether the same compiler made the programs of both, by the same route and with the same
+    /// kind of branch weights. That is true of any two files that `run` did not write.
+    pub fn has_same_host(&self, other: &Self) -> bool {
+        let host = |it: &Self| (it.route(), it.settings.llvm, it.settings.profile);
+        host(self) == host(other)
+    }
+
     /// Whether `color` wrote it, so that its functions are graphs.
     pub fn is_of_graphs(&self) -> bool {
         self.rows.iter().any(|row| row.figures.colors.is_some())
@@ -452,6 +474,17 @@ fn fingerprint(machine: &Machine) -> String {
     }
     let hash = Sha256::digest(serde_json::to_vec(&spec).expect("a description is plain data"));
     hex(&hash[..6])
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+pub(crate) fn median(times: impl IntoIterator<Item = u64>) -> Option<u64> {
+    let mut times = Vec::from_iter(times);
+    times.sort_unstable();
+    let last = times.len().checked_sub(1)?;
+    Some(times[last / 2].midpoint(times[last.div_ceil(2)]))
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

@@ -1,6 +1,7 @@
-//! LLVM's machine IR (MIR), in and out, so that stock LLVM compiles with an outside allocator.
+//! LLVM's functions in and out, so that stock LLVM compiles with an outside allocator.
 //!
-//! [`Llvm`] runs `llc` up to register allocation. A [`Module`] reads the result as functions, and
+//! There are two routes. A plugin inside the compiler sends each function, which is read as a
+//! [`Described`] and answered. The other route is through machine IR (MIR): [`Llvm`] runs `llc` up to register allocation. A [`Module`] reads the result as functions, and
 //! writes each back with its allocation. `llc` then takes over again. `docs/llvm.md` has the details.
 //!
 //! ```
@@ -22,8 +23,11 @@
 //! # Ok::<(), regcolor_llvm::MirError>(())
 //! ```
 
+mod answer;
+mod described;
 mod error;
 mod frame;
+mod losses;
 mod module;
 mod read;
 mod registers;
@@ -33,6 +37,7 @@ mod target;
 mod tools;
 mod write;
 
+pub use described::{Described, DescriptionError, DescriptionReader};
 pub use error::{MirError, ToolError};
 pub use module::Module;
 pub use read::MirFunction;

@@ -16,8 +16,10 @@ pub struct Module<'t> {
     target: Target,
     pub(crate) description: &'static Description,
     documents: Vec<Range<usize>>,
-    /// The attributes of each function that the IR defines or declares.
-    attributes: FxHashMap<&'t str, &'t str>,
+    /// For each function that the IR defines or declares, by its name: what stands before that
+    /// name, and its attributes.
+    functions: FxHashMap<String, [&'t str; 2]>,
+    pub(crate) has_module_assembly: bool,
 }
 
 impl<'t> Module<'t> {
@@ -43,7 +45,7 @@ impl<'t> Module<'t> {
         let target = match triple {
             Some(triple) => {
                 Target::find(triple).filter(|it| Target::ALL.contains(it)).ok_or_else(|| {
-                    fault(triple, format!("the target `{triple}` is neither riscv64 nor x86-64"))
+                    fault(triple, format!("the target `{triple}` is neither riscv64 nor x86-64 on Linux, the only ones whose MIR can be read"))
                 })?
             }
             None => target.ok_or_else(|| {
@@ -54,7 +56,14 @@ impl<'t> Module<'t> {
             })?,
         };
         let description = target.description().map_err(|it| fault(&text[..0], it.to_string()))?;
-        Ok(Self { text, target, description, documents, attributes: attributes(ir) })
+        Ok(Self {
+            text,
+            target,
+            description,
+            documents,
+            functions: functions(ir),
+            has_module_assembly: ir.contains("module asm \""),
+        })
     }
 
     /// The target that it is for.
@@ -69,7 +78,7 @@ impl<'t> Module<'t> {
 
     /// Reads one of [`Self::functions`].
     pub fn function(&self, number: usize) -> Result<MirFunction<'t>, MirError> {
-        let header = Header::parse(&self.text[self.documents[number].clone()]);
+        let header = Header::parse(self.document(number));
         let name = header.name();
         MirFunction::read(self, header).map_err(|refusal| refusal.within(self.text, Some(name)))
     }
@@ -84,21 +93,43 @@ impl<'t> Module<'t> {
         out + &self.text[at..]
     }
 
+    pub(crate) fn document(&self, number: usize) -> &'t str {
+        &self.text[self.documents[number].clone()]
+    }
+
+    /// What stands before the name of `function` in the IR, such as its calling convention.
+    pub(crate) fn definition(&self, function: &str) -> &'t str {
+        self.functions.get(&unescaped(function)).map_or("", |texts| texts[0])
+    }
+
     pub(crate) fn attributes(&self, function: &str) -> &'t str {
-        self.attributes.get(function).copied().unwrap_or_default()
+        self.functions.get(&unescaped(function)).map_or("", |texts| texts[1])
     }
 }
 
-fn attributes(ir: &str) -> FxHashMap<&str, &str> {
+/// A symbol without its escapes, which are `\C3` in IR and `\xC3` in YAML, and without the byte that
+/// marks a name from `asm`.
+fn unescaped(name: &str) -> String {
+    let mut pieces = name.split('\\');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces.map(|piece| piece.strip_prefix('x').unwrap_or(piece)) {
+        let escaped = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.extend(escaped.filter(|&byte| byte != 1));
+        bytes.extend(&piece.as_bytes()[if escaped.is_some() { 2 } else { 0 }..]);
+    }
+    String::from_utf8_lossy(&bytes).into()
+}
+
+fn functions(ir: &str) -> FxHashMap<String, [&str; 2]> {
     let lines = || ir.lines().map(str::trim_start);
     let groups: FxHashMap<&str, &str> =
         lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = ")).collect();
     let function = |line| {
-        let rest = str::split_once(line, '@')?.1;
+        let (before, rest) = str::split_once(line, '@')?;
         let name =
             rest.strip_prefix('"').map_or(rest.split('(').next(), |it| it.split('"').next())?;
         let group = rest.split(' ').rev().find_map(|word| groups.get(word));
-        Some((name.trim_start_matches("\\01"), group.copied().unwrap_or(rest)))
+        Some((unescaped(name), [before, group.copied().unwrap_or(rest)]))
     };
     lines()
         .filter(|it| it.starts_with("define ") || it.starts_with("declare "))

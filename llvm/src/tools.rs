@@ -1,6 +1,6 @@
 //! Running clang and llc. Arguments go to them as arguments, and no shell is involved.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -13,12 +13,13 @@ use crate::{Target, ToolError};
 /// and x86-64 survives being stopped and started again.
 const FLAGS: [&str; 4] =
     ["-O2", "-relocation-model=pic", "-enable-misched=false", "-no-x86-call-frame-opt"];
-/// The passes whose time is that of one of LLVM's allocators.
+/// The passes whose time is that of one of LLVM's allocators. The coalescer counts only on the
+/// route through MIR, since with the plugin it runs before our strategies too.
 const ALLOCATION_PASSES: [&str; 4] = [
     "Register Allocator",
     "Live Interval Analysis",
-    "Register Coalescer",
     "Virtual Register Rewriter",
+    "Register Coalescer",
 ];
 /// How many lines of a tool's complaint are kept.
 const MAX_LINES: usize = 12;
@@ -33,6 +34,8 @@ pub enum Language {
     Ir,
     /// Machine IR.
     Mir,
+    /// C++.
+    Cpp,
 }
 
 impl Language {
@@ -45,6 +48,8 @@ impl Language {
         let has_extension = |all: &[&str]| all.iter().any(|it| name.ends_with(it));
         if has_extension(&[".c", ".i"]) {
             Some(Self::C)
+        } else if has_extension(&[".cpp", ".cc", ".cxx", ".c++", ".ii"]) {
+            Some(Self::Cpp)
         } else if has_extension(&[".mir"])
             || any(&["--- |"])
             || (any(&["name: "]) && any(&["body: "]))
@@ -81,9 +86,24 @@ impl OwnAllocator {
     pub fn name(self) -> &'static str {
         self.0
     }
+
+    /// The flags that make `llc` use it. Greedy needs none.
+    pub fn flags(self) -> &'static [&'static str] {
+        match self.0 {
+            "llvm-basic" => &["-regalloc=basic"],
+            "llvm-pbqp" => &["-regalloc=pbqp"],
+            "llvm-fast" => &["-regalloc=fast", "-optimize-regalloc=false"],
+            _ => &[],
+        }
+    }
+
+    /// The time of the allocator, its live intervals and its rewriter in a report of LLVM's timers.
+    pub fn time_in(report: &str) -> Duration {
+        allocation_time(report, &ALLOCATION_PASSES[..3])
+    }
 }
 
-/// An installed LLVM whose version is that of the target tables.
+/// An installed LLVM.
 #[derive(Clone, Debug)]
 pub struct Llvm {
     version: u32,
@@ -92,7 +112,21 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// Looks on the path for `llc-19`, and then for `llc`.
+    /// The LLVM of this major version, whose programs are on the path with or without its number.
+    pub fn find_version(version: u32) -> Result<Self, ToolError> {
+        let ask = |llvm: &Self| {
+            run(llvm.command("llvm-config").arg("--version"), &format!("llvm-{version}-dev"), b"")
+        };
+        let numbered = Self { version, suffix: format!("-{version}") };
+        let Err(missing) = ask(&numbered) else { return Ok(numbered) };
+        let plain = Self { version, suffix: String::new() };
+        let is_it =
+            ask(&plain).is_ok_and(|said| said.stdout.starts_with(format!("{version}.").as_bytes()));
+        if is_it { Ok(plain) } else { Err(missing) }
+    }
+
+    /// The LLVM for MIR, whose version is that of the target tables. Looks on the path for
+    /// `llc-19`, and then for `llc`.
     pub fn find() -> Result<Self, ToolError> {
         let version = Target::usual().description()?.tables.version;
         let usual = Self { version, suffix: format!("-{version}") };
@@ -144,7 +178,7 @@ impl Llvm {
         target: Target,
         flags: &[String],
     ) -> Result<Vec<u8>, ToolError> {
-        self.clang(&["-c", "-emit-llvm"], source, folder, target, flags)
+        self.clang(&["-c", "-emit-llvm"], Language::C, source, folder, target, flags)
     }
 
     /// Runs only the preprocessor.
@@ -155,24 +189,39 @@ impl Llvm {
         target: Target,
         flags: &[String],
     ) -> Result<Vec<u8>, ToolError> {
-        self.clang(&["-E"], source, folder, target, flags)
+        self.clang(&["-E"], Language::C, source, folder, target, flags)
     }
 
-    fn clang(
+    /// Runs clang on C or C++ in a `mode` such as `-E`, and returns what it writes.
+    pub fn clang(
         &self,
         mode: &[&str],
+        language: Language,
         source: &[u8],
         folder: &Path,
         target: Target,
         flags: &[String],
     ) -> Result<Vec<u8>, ToolError> {
+        let args = Self::clang_args(mode, language, folder, target, flags);
+        Ok(self.tool("clang", &args, source).map_err(|it| it.with_cross_hint(target))?.stdout)
+    }
+
+    /// The arguments of [`Self::clang`], which gives the source on standard input.
+    pub fn clang_args(
+        mode: &[&str],
+        language: Language,
+        folder: &Path,
+        target: Target,
+        flags: &[String],
+    ) -> Vec<OsString> {
         let triple = format!("--target={}", target.triple());
-        let mut args: Vec<&OsStr> = [&triple, "-O2", "-w", "-iquote"].map(OsStr::new).into();
-        args.push(if folder.as_os_str().is_empty() { OsStr::new(".") } else { folder.as_os_str() });
-        args.extend(flags.iter().map(OsStr::new));
+        let mut args: Vec<OsString> = [&triple, "-O2", "-w", "-iquote"].map(Into::into).into();
+        args.push(if folder.as_os_str().is_empty() { ".".into() } else { folder.into() });
+        args.extend(flags.iter().map(Into::into));
+        let language = if language == Language::Cpp { "c++" } else { "c" };
         // With `-` as its input, clang would look for headers in the current folder first.
-        args.extend(mode.iter().chain(&["-x", "c", "/dev/stdin", "-o", "-"]).map(OsStr::new));
-        Ok(self.tool("clang", &args, source).map_err(|it| with_cross_hint(it, target))?.stdout)
+        args.extend(mode.iter().chain(&["-x", language, "/dev/stdin", "-o", "-"]).map(Into::into));
+        args
     }
 
     /// Compiles IR up to register allocation. `target` is for a module that has no triple.
@@ -213,7 +262,10 @@ impl Llvm {
             [&FLAGS[..], stage, &["-verify-machineinstrs", kind, "-x", "mir", "-o", "-"]].concat();
         args.extend((!mir.contains("target triple")).then_some(&*triple));
         let output = self.tool("llc", &args, with_fresh_numbers(mir).as_bytes())?;
-        Ok((output.stdout, allocation_time(&String::from_utf8_lossy(&output.stderr))))
+        Ok((
+            output.stdout,
+            allocation_time(&String::from_utf8_lossy(&output.stderr), &ALLOCATION_PASSES),
+        ))
     }
 
     /// Links `objects` and the C library into a static program.
@@ -233,7 +285,7 @@ impl Llvm {
             [program].into_iter().chain(objects.iter().map(PathBuf::as_path)).map(Path::as_os_str),
         );
         args.extend(flags.iter().map(OsStr::new).chain([OsStr::new("-lm")]));
-        self.tool("clang", &args, b"").map(drop).map_err(|it| with_cross_hint(it, target))
+        self.tool("clang", &args, b"").map(drop).map_err(|it| it.with_cross_hint(target))
     }
 }
 
@@ -269,36 +321,53 @@ pub fn run(command: &mut Command, package: &str, input: &[u8]) -> Result<Output,
     Err(ToolError::Failed { program, status: output.status.to_string(), message })
 }
 
-/// Names the packages with the target's C library, if clang seems to lack it.
-fn with_cross_hint(mut error: ToolError, target: Target) -> ToolError {
-    let signs = [
-        "bits/libc-header-start.h' file",
-        "stdio.h' file",
-        "open crt1.o",
-        "open crtbeginT.o",
-        "library -lgcc",
-    ];
-    if let ToolError::Failed { message, .. } = &mut error
-        && signs.iter().any(|sign| message.contains(sign))
-    {
+impl ToolError {
+    /// The same error, naming the packages with the libraries of `target` if clang seems to lack one.
+    #[must_use]
+    pub fn with_cross_hint(mut self, target: Target) -> Self {
+        let Self::Failed { message, .. } = &mut self else { return self };
         let arch = match target {
             Target::X86_64 => "amd64",
             Target::Aarch64 => "arm64",
             Target::Riscv64 => "riscv64",
         };
-        *message += &format!(
-            "\nOn Debian, this target's C library is in libc6-dev-{arch}-cross and libgcc-12-dev-{arch}-cross."
-        );
+        let says = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
+        let lacks_header = |name: &&str| message.contains(&format!("'{name}' file not found"));
+        let cpp_headers = [
+            "bits/c++config.h",
+            "algorithm",
+            "cstddef",
+            "cstdio",
+            "iostream",
+            "memory",
+            "string",
+            "vector",
+        ];
+        if says(&[
+            "bits/libc-header-start.h' file",
+            "stdio.h' file",
+            "open crt1.o",
+            "open crtbeginT.o",
+            "library -lgcc",
+        ]) {
+            *message += &format!(
+                "\nOn Debian, this target's C library is in libc6-dev-{arch}-cross and libgcc-12-dev-{arch}-cross."
+            );
+        } else if says(&["library -lstdc++"]) || cpp_headers.iter().any(lacks_header) {
+            *message += &format!(
+                "\nOn Debian, this target's C++ library is in libstdc++-12-dev-{arch}-cross."
+            );
+        }
+        self
     }
-    error
 }
 
-/// The wall time of the allocation passes in a report of `-time-passes`.
-fn allocation_time(report: &str) -> Duration {
+/// The wall time of `passes` in a report of `-time-passes`.
+fn allocation_time(report: &str, passes: &[&str]) -> Duration {
     let seconds = |line: &str| {
         let (times, name) = line.rsplit_once("%)")?;
         let wall = times.rsplit_once('(')?.0.split_whitespace().next_back()?.parse::<f64>().ok();
-        wall.filter(|_| ALLOCATION_PASSES.iter().any(|pass| name.contains(pass)))
+        wall.filter(|_| passes.iter().any(|pass| name.contains(pass)))
     };
     Duration::try_from_secs_f64(report.lines().filter_map(seconds).sum::<f64>().abs())
         .unwrap_or_default()
@@ -313,6 +382,7 @@ mod tests {
         let report = "   0.5000 ( 10.0%)   0.2500 ( 10.0%)  Greedy Register Allocator #2\n\
                          0.5000 ( 10.0%)   0.1250 ( 10.0%)  Register Coalescer\n\
                          0.5000 ( 10.0%)   4.0000 ( 10.0%)  Verify generated machine code\n";
-        assert_eq!(allocation_time(report), Duration::from_millis(375));
+        assert_eq!(allocation_time(report, &ALLOCATION_PASSES), Duration::from_millis(375));
+        assert_eq!(OwnAllocator::time_in(report), Duration::from_millis(250));
     }
 }

@@ -34,7 +34,7 @@ const COLUMNS: [Column; 24] = [
 ];
 
 /// What `run` adds.
-const EXECUTED: [Column; 10] = [
+const EXECUTED: [Column; 12] = [
     ("executed_instructions", |row| executed(row, |it| it.executed_instructions)),
     ("executed_loads", |row| executed(row, |it| it.executed_loads)),
     ("executed_stores", |row| executed(row, |it| it.executed_stores)),
@@ -45,6 +45,8 @@ const EXECUTED: [Column; 10] = [
     ("run_ratio", |row| row.run_ratio.map_or(String::new(), |it| it.median.to_string())),
     ("run_ratio_low", |row| interval_end(row, 0)),
     ("run_ratio_high", |row| interval_end(row, 1)),
+    ("compile_ns", |row| row.compile_ns.map_or(String::new(), |time| time.to_string())),
+    ("left_to_llvm", |row| row.figures.left_to_llvm.to_string()),
 ];
 
 fn interval_end(row: &Row, end: usize) -> String {

@@ -8,10 +8,10 @@ use crate::comparison::Section;
 use crate::grid::Grid;
 use crate::text::{amount, count};
 
-const RATIOS: [&str; 6] = ["executed", "loads", "stores", "moves", "code size", "alloc time"];
+const RATIOS: [&str; 7] = ["executed", "loads", "stores", "moves", "size", "alloc", "compile"];
 
 /// The figures that [`RATIOS`] names, if the program ran as it should.
-fn figures(row: &Row) -> Option<[u64; 6]> {
+fn figures(row: &Row) -> Option<[u64; 7]> {
     let it = row.figures.execution.filter(|_| row.error.is_none())?;
     let time = row.figures.alloc_ns;
     Some([
@@ -21,17 +21,18 @@ fn figures(row: &Row) -> Option<[u64; 6]> {
         it.executed_moves,
         it.code_size,
         time,
+        row.compile_ns.unwrap_or(0),
     ])
 }
 
-fn ratios(row: &Row, base: &Row) -> Option<[f64; 6]> {
+fn ratios(row: &Row, base: &Row) -> Option<[f64; 7]> {
     let (own, base) = figures(row).zip(figures(base))?;
     Some(std::array::from_fn(|index| own[index] as f64 / base[index] as f64))
 }
 
-fn cells(ratios: Option<[f64; 6]>) -> [String; 6] {
+fn cells(ratios: Option<[f64; 7]>) -> [String; 7] {
     ratios
-        .unwrap_or([f64::NAN; 6])
+        .unwrap_or([f64::NAN; 7])
         .map(|it| if it.is_finite() { format!("{it:.3}") } else { "-".into() })
 }
 
@@ -78,18 +79,31 @@ fn program(group: &[Row]) -> Section {
                 .concat(),
         );
     }
-    let title = format!("{}: {} functions", group[0].input, count(group[0].functions));
+    let title = format!(
+        "{}: {} functions",
+        group[0].input,
+        count(group.iter().map(|row| row.functions).max().unwrap_or(0))
+    );
     let mut notes: Vec<String> = group.iter().filter_map(|row| row.error.clone()).collect();
     notes.dedup();
+    let left = group.iter().map(|row| row.figures.left_to_llvm).max().filter(|&left| left > 0);
+    notes.extend(left.map(left_to_llvm));
     Section { title, grid, notes }
+}
+
+/// What to tell a user when LLVM itself has given registers to this many results.
+pub fn left_to_llvm(results: u64) -> String {
+    format!(
+        "LLVM itself allocated {results} result(s) in register tuples, scalable vectors or tiles, which regcolor's model lacks"
+    )
 }
 
 fn means(groups: &[&[Row]]) -> Grid {
     let mut grid = Grid::new(&[&["strategy"][..], &RATIOS, &["worst executed"]].concat());
     for (index, first) in groups[0].iter().enumerate() {
-        let all: Option<Vec<[f64; 6]>> =
+        let all: Option<Vec<[f64; 7]>> =
             groups.iter().map(|it| ratios(it.get(index)?, &it[0])).collect();
-        let mean = |all: &Vec<[f64; 6]>| {
+        let mean = |all: &Vec<[f64; 7]>| {
             std::array::from_fn(|column| {
                 (all.iter().map(|it| it[column].ln()).sum::<f64>() / all.len() as f64).exp()
             })
@@ -157,7 +171,15 @@ pub(crate) fn legend(results: &Results, Prediction { pairs, agreed, .. }: Predic
     };
     let scope = match results.route() {
         Some(Route::Wasmtime) => "ion, and count the module's own code, its C library included",
-        _ => "llvm-greedy, and count the whole process, its C library included",
+        Some(Route::Mir) => {
+            "llvm-greedy through MIR, with LLVM's scheduler off, and count the whole process, its C library included"
+        }
+        _ => {
+            "llvm-greedy, which is plain clang, and count the whole process, its C library included"
+        }
     };
-    format!("Ratios are to {scope}. Lower is better. {verdict}")
+    let weights = if results.settings.profile { " Branch weights were measured." } else { "" };
+    format!(
+        "Ratios are to {scope}.{weights} size: of the code. alloc: the allocator's time. compile: the time of all code generation. Lower is better. {verdict}"
+    )
 }

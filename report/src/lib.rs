@@ -28,6 +28,7 @@ mod trace;
 pub use claims::claim;
 pub use comparison::{markdown, table};
 pub use csv::csv;
+pub use execution::left_to_llvm;
 pub use graphs::graph_table;
 pub use text::{cost_summary, printable};
 pub use trace::trace;

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use regcolor_lab::llvm::{Cache, Llvm, Program, Target};
+use regcolor_lab::llvm::{Cache, Llvm, Plugin, Program, Target};
 use regcolor_lab::wasmtime::Wasmtime;
 use regcolor_report::printable;
 
-use crate::diagnostics::{self, Exit, Fatal, Outcome};
+use crate::diagnostics::{self, Exit, Fatal, Notes, Outcome};
 use crate::options::{self, distinct};
 use crate::output::Output;
 use crate::progress::Progress;
+use crate::route;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -42,14 +43,17 @@ pub(crate) enum Host {
 
 #[derive(clap::Args)]
 pub(crate) struct ProgramArgs {
-    /// Names of programs, manifests, C files or WebAssembly modules [default: the built-in programs]
-    programs: Vec<String>,
+    /// Names of programs, manifests, C or C++ files, or WebAssembly modules [default: five built-in programs]
+    pub(crate) programs: Vec<String>,
+    /// Take every built-in program unless some are named, and in LLVM every target
+    #[arg(long)]
+    pub(crate) all: bool,
     /// The compiler that the allocators run in [default: wasmtime for a WebAssembly module, or else llvm]
     #[arg(long, ignore_case = true)]
     host: Option<Host>,
-    /// riscv64 or x86-64 [default: both, or in Wasmtime this computer's own]
+    /// riscv64, x86-64 or aarch64 [default: the first two, or in Wasmtime this computer's own]
     #[arg(long, short, visible_alias = "machine", value_name = "TARGET,…", value_delimiter = ',', value_parser = target)]
-    target: Vec<Target>,
+    pub(crate) target: Vec<Target>,
     #[command(flatten)]
     cflags: CflagsArgs,
     #[command(flatten)]
@@ -129,22 +133,27 @@ impl ProgramArgs {
             (host, None) => host.unwrap_or(Host::Llvm),
         };
         if programs.is_empty() {
-            programs = Program::built_in();
+            programs = if self.all { Program::all_built_in() } else { Program::built_in() };
             programs.retain(|it| host == Host::Llvm || it.builds_for_wasi());
         }
         Ok((programs.into_iter().map(|it| self.cflags.apply(it)).collect::<Result<_, _>>()?, host))
     }
 
-    /// The targets that were asked for, or else `usual`.
-    pub(crate) fn targets(&self, usual: &[Target]) -> Vec<Target> {
-        if self.target.is_empty() { usual.into() } else { distinct(self.target.clone()) }
+    /// The targets that were asked for, or else the usual ones of `host`.
+    pub(crate) fn targets(&self, host: Host) -> Vec<Target> {
+        match host {
+            _ if !self.target.is_empty() => distinct(self.target.clone()),
+            Host::Wasmtime => Target::native().into_iter().collect(),
+            Host::Llvm if self.all => Target::KNOWN.into(),
+            Host::Llvm => Target::ALL.into(),
+        }
     }
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
     match args.action {
         Action::Build(args) => match args.programs()? {
-            (programs, Host::Llvm) => build_mir(&args, &programs),
+            (programs, Host::Llvm) => build_for_llvm(&args, &programs),
             (programs, Host::Wasmtime) => build_modules(&args.cache.open(), &programs),
         },
         Action::Capture(args) => capture(&args),
@@ -152,15 +161,26 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
 }
 
-fn build_mir(args: &ProgramArgs, programs: &[Program]) -> Outcome {
+/// Prints the folders of MIR, which `compare` takes. If the plugin can be built, this also does
+/// the work that `run` would begin with.
+fn build_for_llvm(args: &ProgramArgs, programs: &[Program]) -> Outcome {
     let (cache, llvm) = (args.cache.open(), Llvm::find()?);
+    let plugin = Plugin::install(route::version_from_environment()?, &cache, &Notes).ok();
+    let build = |program: &Program, target: Target| -> Result<(), Fatal> {
+        if let Some(plugin) = &plugin {
+            plugin.prepare(&cache, program, target)?;
+        }
+        if plugin.is_none() || Target::ALL.contains(&target) {
+            cache.build(&llvm, program, target)?;
+            Output::STDOUT.write(&format!("{}\n", cache.folder(program, target).display()))?;
+        }
+        Ok(cache.add(program)?)
+    };
     let mut exit = Exit::Success;
     for program in programs {
-        for target in args.targets(Target::ALL) {
-            match cache.build(&llvm, program, target).and_then(|_| cache.add(program)) {
-                Ok(()) => Output::STDOUT
-                    .write(&format!("{}\n", cache.folder(program, target).display()))?,
-                Err(error) => exit = Fatal::from(error).report(),
+        for target in args.targets(Host::Llvm) {
+            if let Err(fatal) = build(program, target) {
+                exit = fatal.report();
             }
         }
     }

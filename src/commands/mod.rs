@@ -1,6 +1,7 @@
 //! The commands. Each parses its arguments, calls the libraries and prints.
 
 pub(crate) mod alloc;
+pub(crate) mod cc;
 pub(crate) mod check;
 pub(crate) mod color;
 pub(crate) mod compare;

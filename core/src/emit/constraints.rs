@@ -139,8 +139,10 @@ impl Placer {
         let [a, b] = [tied, other].map(|index| step.operands[index]);
         let reg = self.file.reg(b.value).filter(|&reg| function.allowed(a).contains(reg))?;
         let is_wished = wishes.wish(step.operands[result].value) == Some(reg);
+        // The other input may be one that can be in memory. The tied one then inherits that.
+        let is_loose = b.is_plain() || (b.constraint == Constraint::Any && b.has_usual_timing());
         let are_alike =
-            a.is_plain() && b.is_plain() && function.class(a.value) == function.class(b.value);
+            a.is_plain() && is_loose && function.class(a.value) == function.class(b.value);
         // A further operand with one of the values might not be able to share its new place.
         let mentions = step.operands.iter().filter(|it| it.value == a.value || it.value == b.value);
         let are_free = are_alike && a.value != b.value && mentions.count() == 2;

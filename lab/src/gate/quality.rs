@@ -120,7 +120,7 @@ fn comparable(old: &Results, new: &Results, inputs: &HashMap<&str, &str>) -> Res
                 && !new.is_of_graphs()
                 && new.rows.iter().any(|row| row.verified > 0),
         ),
-        ("hosts or routes", old.route() != new.route()),
+        ("hosts or routes, versions of LLVM or settings of `--profile`", !old.has_same_host(new)),
         ("prices", old.settings.prices != new.settings.prices),
         ("machines", machines_differ),
         ("settings of `--unconstrained`", old.settings.unconstrained != new.settings.unconstrained),

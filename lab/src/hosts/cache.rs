@@ -4,7 +4,8 @@
 //! sources/SHA256/              a crate's files
 //! drivers/HASH/                the `main` of a built-in program
 //! mir/NAME.TARGET/HASH/        the pieces of one source file, by the hash of its preprocessed text
-//! objects/NAME.TARGET/HASH/    what clang made of one source file, likewise
+//! objects/NAME.TARGET/F/HASH/  what clang made of one source file with the flags F, likewise
+//! profiles/HASH/               what a training run counted
 //! modules/NAME.wasi/HASH/      a linked WebAssembly module, by its hash
 //! hosts/NAME-HASH/             a host, by the hash of its source
 //! added/NAME                   the path of a user's manifest
@@ -46,7 +47,7 @@ impl Cache {
     pub fn programs(&self) -> Vec<Result<Program, InputError>> {
         let added =
             files(&self.0.join("added")).into_iter().filter_map(|it| fs::read_to_string(it).ok());
-        Program::built_in()
+        Program::all_built_in()
             .into_iter()
             .map(Ok)
             .chain(added.map(|it| Program::read(Path::new(&it))))
@@ -56,7 +57,7 @@ impl Cache {
     /// The program that has this name, or else the manifest, the C file or the module at this path.
     pub fn find(&self, name: &str) -> Result<Program, InputError> {
         let known: Vec<Program> = self.programs().into_iter().flatten().collect();
-        if let Some(program) = known.iter().find(|it| it.name().eq_ignore_ascii_case(name)) {
+        if let Some(program) = known.iter().rfind(|it| it.name().eq_ignore_ascii_case(name)) {
             return Ok(program.clone());
         }
         if name.contains(['.', '/']) {
@@ -74,7 +75,7 @@ impl Cache {
             (self.0.join("added"), |error| Place::file(program.name()).error(error));
         match program.driver {
             Some(_) => Ok(()),
-            None if Program::built_in()
+            None if Program::all_built_in()
                 .iter()
                 .any(|it| it.name().eq_ignore_ascii_case(program.name())) =>
             {

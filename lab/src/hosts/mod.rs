@@ -4,6 +4,7 @@
 //! program into something that runs. Fetching, running, counting, timing and comparing outputs
 //! are here, once for all hosts.
 
+mod bench;
 mod cache;
 mod code;
 mod count;
@@ -18,7 +19,7 @@ pub use cache::Cache;
 pub(crate) use cache::{files, once, short_hash};
 pub(crate) use code::Code;
 pub(crate) use count::Counter;
-pub(crate) use process::{Limits, supervise};
+pub(crate) use process::{Limits, execute, supervise};
 pub(crate) use program::Fetch;
 pub use program::Program;
 pub use run::Run;
@@ -60,6 +61,12 @@ pub(crate) trait Build: Sync {
     /// Compiles it with the strategy `spec`, into the new `folder`.
     fn compile(&self, spec: &str, folder: &Path) -> Compiled;
 
+    /// The name and the binary of the unchanged compiler, built in the new `folder`, if the
+    /// baseline is not that.
+    fn reference(&self, _folder: &Path) -> Outcome<Option<(&'static str, PathBuf)>> {
+        Ok(None)
+    }
+
     /// The command that runs `binary`. If that is not the program itself but a loader, the loader
     /// writes a [`process::Report`] to `report`.
     fn command_line(&self, binary: &Path, args: &[String], _report: &Path) -> Vec<OsString> {
@@ -73,12 +80,20 @@ pub(crate) struct Compiled {
     pub(crate) functions: Vec<(FunctionResult, String)>,
     /// The time of an allocator that is not timed function by function.
     pub(crate) alloc_ns: u64,
+    /// The time of all code generation, where that says something about the real compiler.
+    pub(crate) compile_ns: Option<u64>,
     pub(crate) binary: Result<Binary, Problem>,
 }
 
 impl Compiled {
     pub(crate) fn failed(problem: Problem) -> Self {
-        Self { functions: Vec::new(), alloc_ns: 0, binary: Err(problem) }
+        Self { functions: Vec::new(), alloc_ns: 0, compile_ns: None, binary: Err(problem) }
+    }
+
+    /// `function`, whose name is its symbol.
+    pub(crate) fn by_name(function: FunctionResult) -> (FunctionResult, String) {
+        let symbol = function.name.clone().unwrap_or_default();
+        (function, symbol)
     }
 }
 

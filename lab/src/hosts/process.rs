@@ -34,7 +34,7 @@ pub(crate) struct Report {
 }
 
 /// What must be the same with every allocator.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Behavior {
     pub(crate) status: ExitStatus,
     stdout: Vec<u8>,

@@ -7,13 +7,18 @@ use regcolor_llvm::Language;
 use serde::Deserialize;
 
 /// Each built-in program's manifest, and the file with its `main`.
-const BUILT_IN: [[&str; 2]; 5] = [
+const BUILT_IN: [[&str; 2]; 8] = [
     [include_str!("../../programs/lua.toml"), include_str!("../../programs/lua.c")],
     [include_str!("../../programs/sqlite.toml"), include_str!("../../programs/sqlite.c")],
     [include_str!("../../programs/zlib.toml"), include_str!("../../programs/zlib.c")],
     [include_str!("../../programs/bzip2.toml"), include_str!("../../programs/bzip2.c")],
     [include_str!("../../programs/lz4.toml"), include_str!("../../programs/lz4.c")],
+    [include_str!("../../programs/luau.toml"), include_str!("../../programs/luau.cpp")],
+    [include_str!("../../programs/box2d.toml"), include_str!("../../programs/box2d.c")],
+    [include_str!("../../programs/wren.toml"), include_str!("../../programs/wren.c")],
 ];
+/// How many of them a run takes by default.
+const USUAL: usize = 5;
 /// What the compressors' workloads share.
 const SAMPLE: &str = include_str!("../../programs/sample.h");
 
@@ -72,6 +77,11 @@ pub(crate) struct Fetch {
 impl Program {
     /// Lua, SQLite, zlib, bzip2 and LZ4.
     pub fn built_in() -> Vec<Self> {
+        Self::all_built_in().into_iter().take(USUAL).collect()
+    }
+
+    /// Those, and then Luau's parser in C++, Box2D and Wren.
+    pub fn all_built_in() -> Vec<Self> {
         let program = |[manifest, driver]: [&str; 2]| Self {
             driver: Some(driver.replace("#include \"sample.h\"", SAMPLE)),
             ..toml::from_str(manifest).expect("the built-in manifests are well formed")
@@ -85,14 +95,16 @@ impl Program {
         let start = input.start().map_err(|error| Place::file(&shown).error(error))?;
         let is_module = has_webassembly_extension(path) || start.starts_with(b"\0asm");
         let mut program = match crate::llvm::language(&input) {
-            language if is_module || language == Some(Language::C) => Self {
-                sources: path.file_name().into_iter().map(Into::into).collect(),
-                is_module,
-                ..Self::default()
-            },
+            language if is_module || matches!(language, Some(Language::C | Language::Cpp)) => {
+                Self {
+                    sources: path.file_name().into_iter().map(Into::into).collect(),
+                    is_module,
+                    ..Self::default()
+                }
+            }
             Some(_) => {
                 return Err(Place::file(&shown).error(
-                    "a program is a C file or a manifest, or a WebAssembly module; `regcolor llc` compiles IR and MIR",
+                    "a program is a C file or a manifest, or a C++ file or a WebAssembly module; `regcolor llc` compiles IR and MIR",
                 ));
             }
             None => {
@@ -151,6 +163,10 @@ impl Program {
     /// Whether it is a WebAssembly module, which only Wasmtime can run.
     pub fn is_webassembly(&self) -> bool {
         self.is_module
+    }
+
+    pub(crate) fn has_cpp(&self) -> bool {
+        self.sources.iter().any(|path| super::sources::language_of(path) == Language::Cpp)
     }
 
     /// Whether its manifest does not say that it needs something which WASI lacks.

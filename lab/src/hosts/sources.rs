@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use regcolor_llvm::Llvm;
+use regcolor_llvm::{Language, Llvm};
 
 use super::{Cache, Outcome, Program, files, once, short_hash};
 
@@ -40,19 +40,59 @@ impl Cache {
             sources.files.push(Source { path, is_driver: false });
         }
         if let Some(text) = &program.driver {
+            let name = if program.has_cpp() { "main.cpp" } else { "main.c" };
             let folder = once(&self.path("drivers").join(short_hash(text.as_bytes())), |new| {
-                Ok(fs::write(new.join("main.c"), text).map(|()| new.into())?)
+                Ok(fs::write(new.join(name), text).map(|()| new.into())?)
             })?;
-            sources.files.push(Source { path: folder.join("main.c"), is_driver: true });
+            sources.files.push(Source { path: folder.join(name), is_driver: true });
         }
         Ok(sources)
     }
+
+    /// Compiles each source of `program` with `flags` and `-c`, unless the result is kept already.
+    pub(crate) fn compile(
+        &self,
+        llvm: &Llvm,
+        program: &Program,
+        target: &str,
+        flags: &[String],
+    ) -> Outcome<Vec<PathBuf>> {
+        let (sources, settings) = (self.sources(program)?, format!("{llvm:?}{flags:?}"));
+        let clang = |source: &Source, mode: &str| {
+            sources.clang(llvm, source, &[flags, &[mode.into()]].concat())
+        };
+        sources.build_each(
+            &self.folder_of("objects", program, target).join(short_hash(settings.as_bytes())),
+            |source| clang(source, "-E"),
+            |source, new| {
+                Ok(fs::write(new.join("compiled"), clang(source, "-c")?).map(|()| new.into())?)
+            },
+        )
+    }
+}
+
+impl Source {
+    pub(crate) fn language(&self) -> Language {
+        language_of(&self.path)
+    }
+}
+
+/// C++ by its extension, or else C.
+pub(super) fn language_of(path: &Path) -> Language {
+    Language::of(&path.to_string_lossy(), b"")
+        .filter(|&it| it == Language::Cpp)
+        .unwrap_or(Language::C)
 }
 
 impl Sources {
     /// Runs clang on `source` with `flags`, and returns what it prints.
-    pub(crate) fn clang(&self, llvm: &Llvm, source: &Source, flags: &[String]) -> Outcome<Vec<u8>> {
-        let mut args: Vec<&OsStr> = flags.iter().map(OsStr::new).collect();
+    fn clang(&self, llvm: &Llvm, source: &Source, flags: &[String]) -> Outcome<Vec<u8>> {
+        // A program may have sources in both languages, and one list of flags.
+        let is_for_it = |flag: &&String| {
+            !flag.starts_with("-std=")
+                || flag.contains("++") == (source.language() == Language::Cpp)
+        };
+        let mut args: Vec<&OsStr> = flags.iter().filter(is_for_it).map(OsStr::new).collect();
         if source.is_driver {
             args.extend(["-iquote", "."].map(OsStr::new));
         }
@@ -64,27 +104,6 @@ impl Sources {
             b"",
         )?
         .stdout)
-    }
-
-    /// Compiles each source with `flags` and `-c`, unless `folder` has the result already.
-    pub(crate) fn compile(
-        &self,
-        llvm: &Llvm,
-        flags: &[String],
-        folder: &Path,
-    ) -> Outcome<Vec<PathBuf>> {
-        let with = |mode: &str| [flags, &[mode.into()]].concat();
-        self.build_each(
-            folder,
-            |source| {
-                Ok([self.clang(llvm, source, &with("-E"))?, format!("{llvm:?}{flags:?}").into()]
-                    .concat())
-            },
-            |source, new| {
-                fs::write(new.join("compiled"), self.clang(llvm, source, &with("-c"))?)?;
-                Ok(new.into())
-            },
-        )
     }
 
     /// Gives each source a folder in `folder`, named for the hash of its `key`, which `fill` makes

@@ -41,30 +41,44 @@ pub struct Allocated {
     own: Option<OwnAllocator>,
 }
 
+/// Accepts `spec` if code can be compiled with it in `setting`, and says which of LLVM's
+/// allocators it names, if any.
+pub(super) fn check_spec(
+    registry: &Registry,
+    spec: &str,
+    setting: &Setting,
+) -> Result<Option<OwnAllocator>, SpecError> {
+    let own = OwnAllocator::find(spec);
+    let refuse = |cause: &str| Err(SpecError::Refused(cause.into()));
+    match own.map_or_else(|| registry.allocator(spec).map(drop), |_| Ok(())) {
+        Err(SpecError::UnknownName { kind, name, choices }) => {
+            let choices = OwnAllocator::ALL.iter().fold(choices, |all, it| all + ", " + it.name());
+            Err(SpecError::UnknownName { kind, name, choices })
+        }
+        Err(error) => Err(error),
+        Ok(()) if setting.unconstrained => {
+            refuse("code without its constraints cannot be compiled")
+        }
+        Ok(()) if setting.machine.is_some() && setting.any_target().is_none() => {
+            refuse("code is compiled only for the machines riscv64, x86-64 and aarch64")
+        }
+        Ok(()) if own.is_some() && !setting.registers.is_empty() => {
+            refuse(&format!("`{spec}` cannot be held to K registers"))
+        }
+        Ok(()) => Ok(own),
+    }
+}
+
 impl<'r> Compiler<'r> {
     /// `spec` may also name one of LLVM's allocators. Of `setting`, the machine and the first cap count.
     pub fn new(registry: &'r Registry, spec: &str, setting: &Setting) -> Result<Self, SpecError> {
-        let (own, cap) = (OwnAllocator::find(spec), setting.registers.first().copied());
-        match own.map_or_else(|| registry.allocator(spec).map(drop), |_| Ok(())) {
-            Err(SpecError::UnknownName { kind, name, choices }) => {
-                let choices =
-                    OwnAllocator::ALL.iter().fold(choices, |all, it| all + ", " + it.name());
-                Err(SpecError::UnknownName { kind, name, choices })
-            }
-            Err(error) => Err(error),
-            Ok(()) if setting.unconstrained => {
-                Err(SpecError::Refused("code without its constraints cannot be compiled".into()))
-            }
-            Ok(()) if setting.machine.is_some() && setting.target().is_none() => {
-                Err(SpecError::Refused(
-                    "code is compiled only for the machines riscv64 and x86-64".into(),
-                ))
-            }
-            Ok(()) if own.is_some() && cap.is_some() => {
-                Err(SpecError::Refused(format!("`{spec}` cannot be held to K registers")))
-            }
-            Ok(()) => Ok(Self { registry, spec: spec.into(), own, target: setting.target(), cap }),
+        let (own, cap) = (check_spec(registry, spec, setting)?, setting.registers.first().copied());
+        if setting.machine.is_some() && setting.target().is_none() {
+            return Err(SpecError::Refused(
+                "through MIR, code is compiled only for the machines riscv64 and x86-64".into(),
+            ));
         }
+        Ok(Self { registry, spec: spec.into(), own, target: setting.target(), cap })
     }
 
     /// Whether LLVM itself allocates.
@@ -81,8 +95,11 @@ impl<'r> Compiler<'r> {
                 format!("its triple is for {}, not {}", module.target().name(), wanted.name());
             return Err(Place::file(&mir.place(0..0).file).error(cause));
         }
-        let read: Vec<_> =
-            module.functions().into_par_iter().map(|it| module.function(it)).collect();
+        let read: Vec<_> = module
+            .functions()
+            .into_par_iter()
+            .map(|it| module.check_round_trip(it).and_then(|()| module.function(it)))
+            .collect();
         let named = read
             .iter()
             .flatten()

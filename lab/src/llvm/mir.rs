@@ -10,10 +10,10 @@ use regcolor_formats::{Document, Input, InputError};
 use regcolor_llvm::{Llvm, Target};
 
 use super::Compiler;
+use super::link::{build_plainly, link};
+use super::profile::Profiles;
 use super::read::named_source;
-use crate::hosts::{
-    Binary, Build, Cache, Code, Compiled, Host, Job, Outcome, Program, Source, tool_error,
-};
+use crate::hosts::{Build, Cache, Compiled, Host, Job, Outcome, Program, Source, tool_error};
 use crate::results::{Route, Status};
 use crate::{Problem, Setting};
 
@@ -38,6 +38,13 @@ impl Cache {
     }
 
     fn build_mir(&self, llvm: &Llvm, program: &Program, target: Target) -> Outcome<Vec<PathBuf>> {
+        if !Target::ALL.contains(&target) {
+            return Err(format!(
+                "the route through MIR lacks {}; use `--via plugin`",
+                target.name()
+            )
+            .into());
+        }
         let sources = self.sources(program)?;
         // A relative `-I` is relative to the sources.
         let flags =
@@ -46,7 +53,10 @@ impl Cache {
         let read = |source: &Source| -> Outcome<(Vec<u8>, PathBuf)> {
             let path = sources.root.join(&source.path);
             let (name, headers) = match source.is_driver {
-                true => ("main.c".into(), &*sources.root),
+                true => (
+                    source.path.file_name().unwrap_or_default().display().to_string(),
+                    &*sources.root,
+                ),
                 false => {
                     (source.path.display().to_string(), path.parent().unwrap_or(&sources.root))
                 }
@@ -57,12 +67,25 @@ impl Cache {
             &self.folder(program, target),
             |source| {
                 let (text, headers) = read(source)?;
-                let preprocessed = llvm.preprocess(&text, &headers, target, &flags)?;
+                let preprocessed =
+                    llvm.clang(&["-E"], source.language(), &text, &headers, target, &flags)?;
                 Ok([preprocessed, format!("{llvm:?}{:?}", program.cflags).into()].concat())
             },
             |source, new| {
                 let (text, headers) = read(source)?;
-                pieces(llvm, &llvm.c_to_ir(&text, &headers, target, &flags)?, target, new)
+                pieces(
+                    llvm,
+                    &llvm.clang(
+                        &["-c", "-emit-llvm"],
+                        source.language(),
+                        &text,
+                        &headers,
+                        target,
+                        &flags,
+                    )?,
+                    target,
+                    new,
+                )
             },
         )
     }
@@ -98,6 +121,7 @@ pub(super) struct MirHost<'a> {
     pub(super) registry: &'a Registry,
     pub(super) llvm: &'a Llvm,
     pub(super) cache: &'a Cache,
+    pub(super) profiles: Profiles,
 }
 
 struct MirBuild<'a> {
@@ -113,7 +137,8 @@ impl Host for MirHost<'_> {
 
     fn prepare<'a>(&'a self, job: &'a Job<'a>) -> Outcome<Box<dyn Build + 'a>> {
         let read = |path: &PathBuf| Input::from_path(path).document().map(Arc::new);
-        let files = self.cache.build_mir(self.llvm, job.program, job.target)?;
+        let program = self.profiles.apply(self.llvm, self.cache, job)?;
+        let files = self.cache.build_mir(self.llvm, &program, job.target)?;
         Ok(Box::new(MirBuild {
             host: self,
             job,
@@ -123,6 +148,12 @@ impl Host for MirHost<'_> {
 }
 
 impl Build for MirBuild<'_> {
+    /// `llvm-greedy` goes through MIR too, so it would share any fault of that route.
+    fn reference(&self, folder: &Path) -> Outcome<Option<(&'static str, PathBuf)>> {
+        let binary = build_plainly(self.host.llvm, self.host.cache, self.job, &[], folder)?;
+        Ok(Some(("plain clang", binary.path)))
+    }
+
     fn compile(&self, spec: &str, folder: &Path) -> Compiled {
         let (job, llvm) = (self.job, self.host.llvm);
         let compiler = match Compiler::new(self.host.registry, spec, &Setting::default()) {
@@ -153,15 +184,12 @@ impl Build for MirBuild<'_> {
         let alloc_ns = objects.iter().flatten().map(|object| object.1).sum();
         let objects: Result<Vec<PathBuf>, Problem> =
             objects.into_iter().map(|object| Ok(object?.0)).collect();
-        let with_symbol = |function: crate::results::FunctionResult| {
-            let symbol = function.name.clone().unwrap_or_default();
-            (function, symbol)
-        };
         Compiled {
-            functions: functions.into_iter().flatten().map(with_symbol).collect(),
+            functions: functions.into_iter().flatten().map(Compiled::by_name).collect(),
             alloc_ns,
+            compile_ns: None,
             binary: objects.and_then(|objects| {
-                link(llvm, job, &objects, folder).map_err(|error| job.wrong(spec, &error))
+                link(llvm, job, &objects, &[], folder).map_err(|error| job.wrong(spec, &error))
             }),
         }
     }
@@ -175,13 +203,6 @@ impl MirBuild<'_> {
         fs::write(&object, bytes)?;
         Ok((object, time.as_nanos() as u64))
     }
-}
-
-fn link(llvm: &Llvm, job: &Job<'_>, objects: &[PathBuf], folder: &Path) -> Outcome<Binary> {
-    let path = folder.join("program");
-    llvm.link(objects, job.target, &job.program.ldflags, &path)?;
-    let sizes = objects.iter().map(|object| Ok(Code::read(object)?.size()));
-    Ok(Binary { path, code_size: sizes.sum::<Outcome<u64>>()? })
 }
 
 /// The message of `error` and those of its notes, a line each.

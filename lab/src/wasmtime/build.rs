@@ -77,7 +77,7 @@ impl Build for WasmtimeBuild<'_> {
                 Err(Problem::new(status.max(Status::GaveUp), error))
             }
         };
-        Compiled { functions, alloc_ns: 0, binary }
+        Compiled { functions, alloc_ns: 0, compile_ns: None, binary }
     }
 
     fn command_line(&self, binary: &Path, args: &[String], report: &Path) -> Vec<OsString> {

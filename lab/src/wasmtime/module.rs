@@ -25,9 +25,13 @@ pub(super) fn build(cache: &Cache, program: &Program) -> Outcome<PathBuf> {
     if let Some(lack) = &program.wasi.lacks {
         return Err(format!("it needs {lack}, which WASI lacks").into());
     }
-    let sources = cache.sources(program)?;
+    if program.has_cpp() {
+        return Err(
+            "only C is compiled for WASI; compile C++ to a `.wasm` file, and give that".into()
+        );
+    }
     if program.is_webassembly() {
-        return Ok(sources.root.join(&program.sources[0]));
+        return Ok(cache.sources(program)?.root.join(&program.sources[0]));
     }
     let llvm = Llvm::find()?;
     let with_package = |error: Box<dyn std::error::Error + Send + Sync>| {
@@ -48,8 +52,7 @@ pub(super) fn build(cache: &Cache, program: &Program) -> Outcome<PathBuf> {
     let usual = TARGET.into_iter().chain(["-O2", "-w"]).map(String::from);
     let flags: Vec<String> =
         usual.chain(program.wasi.cflags.clone()).chain(program.cflags.clone()).collect();
-    let folder = cache.folder_of("objects", program, "wasi");
-    let objects = sources.compile(&llvm, &flags, &folder).map_err(with_package)?;
+    let objects = cache.compile(&llvm, program, "wasi", &flags).map_err(with_package)?;
 
     // Linking is quick, and is done each time, since `ldflags` may name a library that has changed.
     let mut args: Vec<&OsStr> = TARGET.into_iter().chain([STACK, "-o"]).map(OsStr::new).collect();

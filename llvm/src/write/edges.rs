@@ -42,8 +42,11 @@ impl Writer<'_, '_> {
                     .for_each(|it| *it = new);
             }
             let jump = self.source.description.isa.jump.replace("{block}", &format!("%bb.{old}"));
+            // A block inside a call sequence says how large that call's frame is.
+            let mut attributes = blocks[target].label.split(['(', ')', ',']).map(str::trim);
+            let frame = attributes.find(|it| it.starts_with("call-frame-size "));
             let split = Written {
-                label: format!("bb.{new}:"),
+                label: format!("bb.{new}{}:", frame.map_or(String::new(), |it| format!(" ({it})"))),
                 number: new,
                 successors: vec![(old, Some(1.0))],
                 other_live_ins: blocks[target].other_live_ins.clone(),

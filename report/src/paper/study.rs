@@ -28,13 +28,12 @@ pub(super) fn runs(files: &[(String, Results)]) -> Result<Vec<Run<'_>>, ReportEr
         let meaning = |it: &Results| {
             (
                 it.is_of_graphs(),
-                it.route(),
                 it.settings.prices,
                 it.settings.unconstrained,
                 it.settings.machine.clone(),
             )
         };
-        if meaning(results) != meaning(&files[0].1) {
+        if meaning(results) != meaning(&files[0].1) || !results.has_same_host(&files[0].1) {
             return Err(ReportError::Unlike { file: name.clone(), other: files[0].0.clone() });
         }
         match runs.last_mut().filter(|run| !results.rows.iter().any(|row| run.repeats(row))) {
