@@ -17,10 +17,9 @@ pub fn embedded_corpus() -> Vec<Input> {
 /// The embedded bundle that has the name of `input`, unless a file has that name too.
 pub(crate) fn or_embedded(input: Input) -> Input {
     let is_missing = input.path().is_some_and(|path| !path.exists());
-    embedded_corpus()
-        .into_iter()
-        .find(|it| is_missing && it.name() == input.name())
-        .unwrap_or(input)
+    // `--target` spells it `x86-64`.
+    let name = input.name().replace('-', "_");
+    embedded_corpus().into_iter().find(|it| is_missing && it.name() == name).unwrap_or(input)
 }
 
 /// What `path` names: a file, standard input, the inputs in a folder, or an embedded bundle.

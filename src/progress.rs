@@ -1,6 +1,7 @@
 //! Showing how a sweep is going, and ending it early on Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Once};
 use std::time::Duration;
 
 use annotate_snippets::Level;
@@ -8,22 +9,29 @@ use indicatif::{ProgressBar, ProgressStyle};
 use regcolor_formats::Input;
 use regcolor_lab::results::Status;
 use regcolor_lab::{Observer, Problem};
+use signal_hook::consts::SIGTERM;
+use signal_hook::flag;
 
 use crate::diagnostics::{self, Exit};
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// A spinner on standard error, which shows only on a terminal.
 pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
-    /// From now on, a first Ctrl-C ends the sweep after the functions in hand, and a second at once.
+    /// From now on, a first Ctrl-C or SIGTERM ends the sweep after the functions in hand, and a second at once.
     pub(crate) fn start(inputs: usize) -> Self {
         // If the program that embeds us has a handler, Ctrl-C is its business.
         let _ = ctrlc::set_handler(|| {
             if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
                 std::process::exit(Exit::Interrupted as i32);
             }
+        });
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            let _ = flag::register_conditional_default(SIGTERM, IS_INTERRUPTED.clone());
+            let _ = flag::register(SIGTERM, IS_INTERRUPTED.clone());
         });
         let which =
             if inputs > 1 { format!(", input {{prefix}} of {inputs}:") } else { String::new() };

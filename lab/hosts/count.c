@@ -53,10 +53,8 @@ static uint64_t add(uint64_t *counter, uint64_t more) {
 static void on_run(unsigned cpu, void *data) {
   struct Block *block = data;
   add(&block->runs, 1);
-  if (add(&executed, block->length) > limit) {
-    fprintf(stderr, "\nit was stopped after %" PRIu64 " instructions\n", limit);
+  if (add(&executed, block->length) > limit)
     _Exit(124);
-  }
 }
 
 static void on_access(unsigned cpu, uint32_t kind, uint64_t address, void *data) {

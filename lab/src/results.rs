@@ -72,7 +72,7 @@ pub struct Execution {
     pub executed_stores: u64,
     /// How many copied a register to another of its bank.
     pub executed_moves: u64,
-    /// The bytes of code that the allocator had a hand in. Zero for a single function.
+    /// The bytes of code that the allocator had a hand in.
     pub code_size: u64,
 }
 
@@ -196,6 +196,9 @@ pub struct Row {
     /// The sums of the functions' figures.
     #[serde(flatten)]
     pub figures: Figures,
+    /// From `run`: the program's exit status, if it is not 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_status: Option<i32>,
     /// With LLVM's plugin: the time of all code generation, from optimized IR to object files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compile_ns: Option<u64>,

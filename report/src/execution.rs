@@ -86,6 +86,9 @@ fn program(group: &[Row]) -> Section {
     );
     let mut notes: Vec<String> = group.iter().filter_map(|row| row.error.clone()).collect();
     notes.dedup();
+    notes.extend(group[0].exit_status.map(|status| {
+        format!("The program exits with status {status}, so it may not have done its work.")
+    }));
     let left = group.iter().map(|row| row.figures.left_to_llvm).max().filter(|&left| left > 0);
     notes.extend(left.map(left_to_llvm));
     Section { title, grid, notes }
@@ -126,6 +129,8 @@ fn times(title: &str, groups: &[&[Row]]) -> Option<Section> {
     if rounds == 0 {
         return None;
     }
+    // The time of so short a run is mostly that of page faults and cold caches.
+    let is_brief = groups.iter().any(|it| it[0].run_ns < Some(1_000_000));
     let mut grid = Grid::new(&["strategy", "ms", "ratio", "95% interval", "verdict"]);
     for (index, first) in groups[0].iter().enumerate() {
         let ratios = groups
@@ -145,6 +150,7 @@ fn times(title: &str, groups: &[&[Row]]) -> Option<Section> {
         let (interval, verdict) = match ratio.map(|it| (it, it.interval)) {
             None => ("-".into(), "FAILED"),
             _ if index == 0 => ("-".into(), "baseline"),
+            _ if is_brief => ("-".into(), "no clear difference: a run is under 1 ms"),
             Some((_, None)) => ("-".into(), "no clear difference: under 6 rounds"),
             Some((ratio, Some([low, high]))) => {
                 let direction = if ratio.median < 1.0 { "faster" } else { "slower" };

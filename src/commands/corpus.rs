@@ -119,8 +119,13 @@ impl ProgramArgs {
             .into_iter()
             .map(|name| cache.find(name))
             .collect::<Result<Vec<_>, _>>()?;
-        if distinct(programs.iter().map(Program::name)).len() < programs.len() {
-            return Err(Fatal::Other("two of the programs have the same name".into()));
+        let is_repeated = |program: &&Program| {
+            programs.iter().filter(|it| it.name() == program.name()).count() > 1
+        };
+        if let Some(name) = programs.iter().find(is_repeated).map(Program::name) {
+            return Err(Fatal::Other(format!(
+                "two of the programs have the same name, `{name}`; rename a file, or give a `name` in a manifest"
+            )));
         }
         let host = match (self.host, programs.iter().find(|it| it.is_webassembly())) {
             (Some(Host::Llvm), Some(module)) => {

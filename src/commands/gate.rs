@@ -99,8 +99,11 @@ impl Args {
 
     fn results(&self) -> Result<Verdict, Fatal> {
         let new = Results::read(&Input::from_path(&self.new))?;
-        let rules =
-            self.rules(if new.is_of_graphs() { Rules::for_graphs() } else { Rules::default() });
+        let rules = self.rules(match new.route() {
+            Some(_) => Rules::for_programs(),
+            None if new.is_of_graphs() => Rules::for_graphs(),
+            None => Rules::default(),
+        });
         let read_old = || Results::read(&Input::from_path(&self.baseline));
         if !self.update {
             return Ok(compare_results(&read_old()?, &new, &rules)?);

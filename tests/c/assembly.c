@@ -12,6 +12,13 @@ int main(void) {
     __asm__("mulq %2" : "+a"(b), "=d"(e) : "r"(a) : "cc");
     __asm__ volatile("xor %%ebx, %%ebx; xor %%esi, %%esi; add %1, %0" : "+m"(cell) : "r"(c) : "rbx", "rsi", "r12", "cc");
     __asm__("addsd %0, %0; rolb %%cl, %b1" : "+x"(x), "+q"(c) : "c"(round) : "xmm1", "cc");
+#elif defined __aarch64__
+    register long fixed __asm__("x3") = b;
+    __asm__("mov %0, %2; add %0, %0, %3; eor %1, %1, %0" : "=&r"(d), "+r"(a) : "r"(b), "r"(c));
+    __asm__("umulh %1, x3, %2; mul x3, x3, %2" : "+r"(fixed), "=&r"(e) : "r"(a));
+    b = fixed;
+    __asm__ volatile("mov x19, 0; ldr x9, %0; add x9, x9, %1; str x9, %0" : "+m"(cell) : "r"(c) : "x9", "x19");
+    __asm__("fadd %d0, %d0, %d0" : "+w"(x) : : "v8");
 #else
     register long fixed __asm__("a3") = b;
     __asm__("mv %0, %2; add %0, %0, %3; xor %1, %1, %0" : "=&r"(d), "+r"(a) : "r"(b), "r"(c));

@@ -156,5 +156,6 @@ fn the_commands_for_wasmtime_run() {
 #[test]
 #[ignore = "needs LLVM 19 and qemu"]
 fn the_commands_for_llvm_run() {
-    run_tutorial("docs/llvm.md").says("gcd.riscv64").says("llvm-basic").says("# checked");
+    run_tutorial("docs/llvm.md").says("21\n").says("gcd.aarch64").says("llvm-basic");
+    run_tutorial("docs/mir.md").says("gcd.riscv64").says("llvm-basic").says("# checked");
 }

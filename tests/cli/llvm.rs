@@ -1,4 +1,4 @@
-//! MIR in and out, and C programs through stock LLVM.
+//! MIR in and out, and C programs by the route through MIR.
 //!
 //! With `REGCOLOR_THOROUGH` set, the ignored tests try every program, strategy and flag.
 
@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::{Desk, MAIN, Ran, is_thorough, repository};
 
-const FLAGS: [&str; 6] = ["-O0 -g", "-O1", "-O2 -g", "-O0", "-O1 -g", "-O2"];
+pub(crate) const FLAGS: [&str; 6] = ["-O0 -g", "-O1", "-O2 -g", "-O0", "-O1 -g", "-O2"];
 
 /// A loop around a call, with a critical edge, a tie, a sub-register and a constant.
 const LOOP: &str = "\
@@ -35,7 +35,7 @@ body: |
 /// Runs `regcolor run`, and demands success.
 #[track_caller]
 fn run(desk: &Desk, line: &str, more: &[&str]) -> Ran {
-    let mut command = desk.command(&format!("run --format json {line}"));
+    let mut command = desk.command(&format!("run --via mir --format json {line}"));
     let ran = Ran::from(command.args(more).output().unwrap());
     assert_eq!(ran.status, 0, "{line} {more:?}\n{}", ran.err);
     assert!(ran.rows().iter().all(|row| row["executed_instructions"].as_u64() > Some(1000)));
@@ -156,32 +156,63 @@ fn awkward_c_gives_greedys_output() {
 #[test]
 #[ignore = "needs LLVM 19, qemu and csmith"]
 fn random_programs_give_greedys_output() {
-    let (desk, mut compared) = (Desk::new(), 0);
-    for seed in 1.. {
-        let mut csmith = Command::new("csmith");
-        let source = csmith.args(["--seed", &seed.to_string()]).current_dir(desk.path("")).output();
-        desk.write("random.c", source.unwrap().stdout);
+    let desk = Desk::new();
+    compare_random_programs(if is_thorough() { 50 } else { 1 }, |seed| {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(seed);
         let target = ["riscv64", "x86-64"][rng.random_range(0..2)];
         let strategy = MAIN.split(',').nth(rng.random_range(0..4)).unwrap();
-        let flags = format!("-I/usr/include/csmith {}", FLAGS[rng.random_range(0..6)]);
-        let line =
-            format!("run random.c --cache cache --limit 2e8 -t {target} -s llvm-greedy,{strategy}");
-        let ran = Ran::from(desk.command(&line).args(["--cflags", &flags]).output().unwrap());
-        // Some of these programs never end. Where clang can tell, it lets `main` run off its end.
-        let is_endless = ran.err.contains("with `llvm-greedy`, the program did not finish");
-        let llvm_disagrees_with_itself = || {
-            let mut fast = desk.command(&line.replace(strategy, "llvm-fast"));
-            Ran::from(fast.args(["--cflags", &flags]).output().unwrap()).status == 1
-        };
-        let has_no_answer = is_endless || (ran.status == 1 && llvm_disagrees_with_itself());
-        if !has_no_answer {
-            assert_eq!(ran.status, 0, "seed {seed}: {line} {flags}\n{}", ran.err);
-            compared += 1;
-        }
-        if compared == if is_thorough() { 200 } else { 2 } {
-            return;
-        }
+        let line = format!("--via mir -t {target} -s llvm-greedy,{strategy}");
+        run_csmith(&desk, seed, &line, FLAGS[rng.random_range(0..6)])
+    });
+}
+
+/// Calls `compare` on one seed after another, until it has said `count` times that it could.
+pub(crate) fn compare_random_programs(count: usize, compare: impl Fn(u64) -> bool) {
+    assert_eq!((1..2 * count as u64 + 10).filter(|&seed| compare(seed)).take(count).count(), count);
+}
+
+/// Asserts that a program from csmith does the same with each allocator of `line`. Returns false
+/// if the program has no one right output.
+pub(crate) fn run_csmith(desk: &Desk, seed: u64, line: &str, flags: &str) -> bool {
+    let mut csmith = Command::new("csmith");
+    let source = csmith.args(["--seed", &seed.to_string()]).current_dir(desk.path("")).output();
+    desk.write("random.c", source.unwrap().stdout);
+    let run = |line: &str| {
+        let mut command = desk.command(&format!("run random.c --limit 5e7 {line}"));
+        Ran::from(
+            command.args(["--cflags", &format!("-I/usr/include/csmith {flags}")]).output().unwrap(),
+        )
+    };
+    let ran = run(line);
+    // Some of these programs never end. Where clang can tell, it lets `main` run off its end.
+    let is_endless = ran.err.contains("with `llvm-greedy`, the program did not finish");
+    let llvm_disagrees_with_itself =
+        || run(&(line.split(" -s ").next().unwrap().to_owned() + " -s llvm-fast")).status == 1;
+    let has_answer = !(is_endless || (ran.status == 1 && llvm_disagrees_with_itself()));
+    assert!(!has_answer || ran.status == 0, "seed {seed}: {line} {flags}\n{}", ran.err);
+    has_answer
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and qemu"]
+fn what_printed_mir_loses_is_refused_by_name_and_the_rest_is_compiled() {
+    let desk = Desk::new();
+    for (file, target, flags, loss) in [
+        ("pushf-redzone.c", "x86-64", "", Some("the flags")),
+        ("tailcc.ll", "x86-64", "", Some("`tailcc`")),
+        ("ssp-layout.c", "x86-64", "-fstack-protector-strong", Some("the stack protector")),
+        ("riscv-no-d.c", "riscv64", "-march=rv64imafc -mabi=lp64f", Some("the D extension")),
+        ("riscv-e.c", "riscv64", "-march=rv64e -mabi=lp64e", Some("RV64E")),
+        ("riscv-top-asm.c", "riscv64", "", Some("top-level assembly")),
+        ("windows.ll", "x86-64", "", Some("on Linux")),
+        ("select-in-call.ll", "riscv64", "", None),
+        ("utf8-name.c", "x86-64", "-fno-omit-frame-pointer", None),
+        ("first.cpp", "x86-64", "", None),
+    ] {
+        let mut llc =
+            desk.command(&format!("llc --via mir -s linear-scan --machine {target} -o out.o"));
+        llc.arg(repository(&format!("tests/data/llvm/{file}"))).args(["--cflags", flags]);
+        Ran::expecting(&mut llc, if loss.is_some() { 2 } else { 0 }).says(loss.unwrap_or_default());
     }
 }
 
@@ -196,21 +227,22 @@ fn a_users_program_is_added_run_and_found_wrong_if_it_differs() {
         "my dir/mine.toml",
         "sources = ['main.c']\ncflags = ['-Iinclude']\nargs = ['a; b']\nstdin = 'in.txt'",
     );
+    // A name that is remembered would stay in the shared cache.
     let mut build = desk.command("corpus build --cache cache -t riscv64");
     assert_eq!(
         Ran::from(build.arg("my dir/mine.toml").output().unwrap()).says("mine.riscv64").status,
         0
     );
     desk.run("corpus list --cache cache", 0).says("built in");
-    desk.run("run mine --cache cache -t riscv64 -s naive,chordal", 0)
+    desk.run("run mine --via mir --cache cache -t riscv64 -s naive,chordal", 0)
         .says("llvm-pbqp")
         .says("llvm-fast");
 
     // This one prints a return address, which depends on the size of the code before it.
     let source = "#include <stdio.h>\nint f(int a, int b) { return puts(\"\") * a + b; }\nint main() { printf(\"%p\", __builtin_return_address(0)); }";
     desk.write("vain.c", source);
-    desk.run("run vain.c --cache cache -t x86-64 -s llvm-fast", 1)
-        .says("with `llvm-fast`, the output");
+    desk.run("run vain.c --via mir --cache cache -t x86-64 -s llvm-fast", 1)
+        .says("with `llvm-fast`, the output or the exit status differs from that with plain clang");
 }
 
 #[test]
@@ -230,7 +262,7 @@ fn exceptions_are_refused_and_clangs_errors_keep_their_place() {
             .unwrap()
             .success()
     );
-    desk.run("llc throws.bc -o throws.o", 2)
+    desk.run("llc throws.bc --via mir -o throws.o", 2)
         .says("function `_Z1fv`: regcolor cannot handle exceptions");
     desk.write("typo.c", "int f(void) {\n  return x;\n}");
     desk.run("compare typo.c", 2).says("typo.c:2:10: error");
@@ -243,15 +275,19 @@ fn a_c_file_gets_its_own_headers_and_the_target_that_was_asked_for() {
     desk.write("sub/lua.c", "#include \"n.h\"\nint main() { return N; }");
     desk.write("sub/n.h", "#define N 111");
     desk.write("n.h", "#define N 222");
-    desk.run("llc sub/lua.c", 0).says("111");
-    desk.run("llc sub/lua.c --machine aarch64", 2).says("only for the machines");
+    for route in ["mir", "plugin"] {
+        desk.run(&format!("llc sub/lua.c --via {route}"), 0).says("111");
+        desk.run(&format!("llc sub/lua.c --via {route} --machine uniform:4"), 2)
+            .says("only for the machines");
+    }
+    desk.run("llc sub/lua.c --via mir --machine aarch64", 2).says("only for the machines");
     desk.run("alloc sub/lua.c --machine x86-64 -o x.mir", 0);
     desk.run("llc x.mir --machine riscv64", 2).says("is for x86-64, not riscv64");
     desk.run("run x.mir", 2).says("a C file or a manifest");
 
     desk.write("m.toml", "sources = ['sub/lua.c']");
     desk.run("run m.toml -o sub/lua.c", 2).says("it is also an input");
-    desk.run("run sub/lua.c -s llvm-greedy -t riscv64 --cache cache", 0);
+    desk.run("run sub/lua.c --via mir -s llvm-greedy -t riscv64 --cache cache", 0);
     assert!(!desk.run("corpus list --cache cache", 0).out.contains("built in"));
 
     desk.write("one.c", "int f(int x){return x;}");

@@ -12,8 +12,10 @@ mod graph_data;
 mod inputs;
 mod llvm;
 mod pages;
+mod plugin;
 mod shards;
 mod stored;
+mod throwing;
 mod wasmtime;
 mod xdsl;
 
@@ -121,7 +123,7 @@ impl Ran {
 
 /// `value` without its times.
 fn timeless(mut value: Value) -> Value {
-    value.as_object_mut().map(|object| object.remove("alloc_ns"));
+    value.as_object_mut().map(|object| ["alloc_ns", "compile_ns"].map(|key| object.remove(key)));
     match value {
         Value::Object(object) => {
             object.into_iter().map(|(key, value)| (key, timeless(value))).collect()

@@ -39,12 +39,14 @@ fn what_cannot_work_is_refused_before_the_host_is_built() {
         ("run a.wat --cflags -O1", "is for programs in C"),
         ("run a.wat -o a.wat", "also an input"),
         ("run two.toml", "the only one of `sources`"),
+        ("run a.wat --profile", "are for the host LLVM"),
         ("run zlib --target riscv64 --time 3", "cannot run those for riscv64"),
         ("corpus capture a.wat --target riscv64", "x86-64, aarch64"),
         ("corpus capture missing.wasm", "missing.wasm"),
     ] {
         desk.run(&format!("{line} --cache cache"), 2).says(cause);
     }
+    desk.run("compare a.wat", 2).says("it is WebAssembly");
     for (line, package) in [("run", "package qemu-user"), ("corpus capture", "package cargo")] {
         let mut command = desk.command(&format!("{line} a.wat --cache cache"));
         Ran::expecting(command.env("PATH", desk.path("empty")), 2).says(package);
@@ -72,6 +74,7 @@ fn counts_are_exact_and_the_same_in_each_run() {
         (drop (call $clock (i32.const 0) (i64.const 1) (i32.const 0))) (call $print)";
     desk.write("a.wat", command(&format!("{LOOP} {chance} (call $exit (i32.const 3))")));
     desk.run("run a.wat -o first.json", 0);
+    desk.run("run a.wat -s ion", 0).says("exits with status 3");
     let again = desk.run("run a.wat --jobs 1 --format json", 0);
     assert_eq!(
         crate::timeless(again.json()),
@@ -166,6 +169,11 @@ fn a_manifests_program_gets_its_arguments_input_and_files() {
         int main() { FILE *file = fopen("runs", "a"); fputc('.', file); fflush(file); printf("%ld", ftell(file)); }"#;
     desk.write("counts.c", source);
     desk.run("run counts.c --host wasmtime -s ion,naive", 2).says("two runs with `ion` differ");
+    // And this one works only the first time.
+    let source = r#"#include <stdio.h>
+        int main() { if (!fopen("done", "r") && fopen("done", "w")) for (volatile int n = 0; n < 99999; n++); }"#;
+    desk.write("caches.c", source);
+    desk.run("run caches.c --host wasmtime -s ion,naive", 2).says("differ in their work");
 }
 
 #[test]

@@ -48,6 +48,14 @@ impl Format {
         let has_key =
             |key| start.split(key).skip(1).any(|rest: &str| rest.trim_start().starts_with(':'));
         let refuse = |cause: &str| Err(io::Error::other(cause));
+        let is_wat = |line: &&str| ["(module", "(component"].iter().any(|it| line.starts_with(it));
+        if start.starts_with("\0asm")
+            || lines.iter().find(|line| !line.starts_with(";;")).is_some_and(is_wat)
+        {
+            return refuse(
+                "it is WebAssembly; `regcolor corpus capture` writes its functions, and `regcolor run` runs it",
+            );
+        }
         Ok(if integers(first) == Some(1) && any(is_dimacs_header) {
             Self::DimacsBinary
         } else if start.contains('\0') {

@@ -58,7 +58,7 @@ private:
         MI.getOperand(0).readsReg())
       return;
     const Width &W = Regs.width(Virtual.getReg());
-    for (Family F : Regs.list(Regs.families(Physical.getReg()) & W.Home)) {
+    for (Family F : list(Regs.families(Physical.getReg()) & W.Home)) {
       MCRegister Own = W.Members[F].Reg;
       if (Physical.getReg() !=
           (Virtual.getSubReg() ? T.TRI.getSubReg(Own, Virtual.getSubReg()) : Own))

@@ -164,7 +164,7 @@ private:
   }
 
   void addPinned(Instruction &I, MCRegister Reg, const Families &Set, bool IsDef) {
-    for (Family In : Regs.list(Set)) {
+    for (Family In : list(Set)) {
       auto [Known, IsNew] = ValueOfFamily.try_emplace(In, F.Values.size());
       unsigned Kind = Regs.narrowestKind(In);
       unsigned Number = Known->second;
@@ -232,7 +232,7 @@ private:
       addPinned(I, MO.getReg(), Kept, /*IsDef=*/false);
       if (!MO.isDead() || MO.isEarlyClobber() || Kept.any())
         AddResult(MO.getReg());
-      for (Family In : Regs.list(Regs.families(MO.getReg()) & ~Written & ~FoldedDefs))
+      for (Family In : list(Regs.families(MO.getReg()) & ~Written & ~FoldedDefs))
         Lost[Regs.narrowestKind(In)].set(In);
     }
 

@@ -35,6 +35,15 @@ inline void recomputeLiveIns(const Target &T) {
   fullyRecomputeLiveIns(All);
 }
 
+inline void removeResults(LiveRegUnits &Live, const MachineInstr &MI) {
+  for (const MachineOperand &MO : MI.operands()) {
+    if (MO.isRegMask())
+      Live.removeRegsNotPreserved(MO.getRegMask());
+    else if (isPhysical(MO) && MO.isDef())
+      Live.removeReg(MO.getReg());
+  }
+}
+
 /// Sets the flags `killed` and `dead` on allocatable registers, and deletes each of `Constants`
 /// whose every use has been given a recomputation.
 inline void recomputeFlags(const Target &T, const Registers &Regs, MachineBasicBlock &MBB,
@@ -54,12 +63,7 @@ inline void recomputeFlags(const Target &T, const Registers &Regs, MachineBasicB
       MI.eraseFromParent();
       continue;
     }
-    for (const MachineOperand &MO : MI.operands()) {
-      if (MO.isRegMask())
-        Live.removeRegsNotPreserved(MO.getRegMask());
-      else if (isPhysical(MO) && MO.isDef())
-        Live.removeReg(MO.getReg());
-    }
+    removeResults(Live, MI);
     // Of two uses of one register, only one may be its last: x86's pass for LEA relies on that.
     for (MachineOperand &MO : MI.all_uses())
       if (IsOurs(MO) && MO.readsReg()) {

@@ -111,7 +111,7 @@ private:
   /// For each family, the widest kind that is saved whole, or else the narrowest.
   void writeCalleeSaved(json::OStream &Out) const {
     for (const MCPhysReg *Saved = T.MRI.getCalleeSavedRegs(); *Saved; ++Saved)
-      for (Family F : Regs.list(Regs.families(*Saved))) {
+      for (Family F : list(Regs.families(*Saved))) {
         auto IsSavedWhole = [&](const Kind &K) {
           const Width &W = Regs.width(K.Widest);
           return K.HasLowPart && W.Home[F] && T.TRI.isSubRegisterEq(*Saved, W.Members[F].Reg);
@@ -125,7 +125,7 @@ private:
 
   void writeClobbers(json::OStream &Out, const Clobbers &Set) const {
     for (auto [Kind, Lost] : enumerate(Set))
-      for (Family F : Regs.list(Lost))
+      for (Family F : list(Lost))
         Out.value(Regs.kinds()[Kind].HasLowPart ? highPart(Kind, F) : name(Kind, F));
   }
 };

@@ -22,6 +22,16 @@ constexpr unsigned MaxFamilies = 128;
 using Family = unsigned;
 using Families = std::bitset<MaxFamilies>;
 
+inline SmallVector<Family, 4> list(const Families &Set) {
+  SmallVector<Family, 4> Found;
+  for (Family F = 0, Left = Set.count(); Left > 0; ++F)
+    if (Set[F]) {
+      Found.push_back(F);
+      --Left;
+    }
+  return Found;
+}
+
 /// A physical register, and a class with which LLVM's hooks can store and load it.
 struct Member {
   MCRegister Reg;
@@ -79,16 +89,6 @@ public:
     for (MCRegUnit Unit : T.TRI.regunits(Reg))
       if (std::optional<Family> F = FamilyOfUnit[static_cast<unsigned>(Unit)])
         Found.set(*F);
-    return Found;
-  }
-
-  SmallVector<Family, 4> list(const Families &Set) const {
-    SmallVector<Family, 4> Found;
-    for (Family F = 0, Left = Set.count(); Left > 0; ++F)
-      if (Set[F]) {
-        Found.push_back(F);
-        --Left;
-      }
     return Found;
   }
 
@@ -249,7 +249,8 @@ private:
       if (BankOfFamily[list(W.Home).front()] == Bank)
         Own.push_back(&W);
     sort(Own, [&](const Width *A, const Width *B) {
-      return std::pair(T.TRI.getSpillSize(*A->RC), A->RC->getID()) < std::pair(T.TRI.getSpillSize(*B->RC), B->RC->getID());
+      return std::pair(T.TRI.getSpillSize(*A->RC), A->RC->getID()) <
+             std::pair(T.TRI.getSpillSize(*B->RC), B->RC->getID());
     });
     const Width *Previous = nullptr;
     for (Width *W : Own) {

@@ -43,6 +43,13 @@ impl Rules {
     /// By how much a benchmark's time may rise unless [`Self::time`] says.
     pub(crate) const BENCHMARK_TIME: f64 = 0.05;
 
+    /// The default rules for the results of `run`, which gate the executed instructions too.
+    pub fn for_programs() -> Self {
+        let mut rules = Self::default();
+        rules.metrics.splice(..0, "executed_instructions".parse());
+        rules
+    }
+
     /// The default rules for the results of `color`, which gate the colors too.
     pub fn for_graphs() -> Self {
         let metrics = ["colors", "score", "slots"].iter().filter_map(|name| name.parse().ok());

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use regcolor_llvm::Target;
@@ -19,6 +20,9 @@ const RUNAWAY: u64 = 50;
 /// It may always execute this many, which leaves room for the work of a loader.
 const LEAST_RUNAWAY: u64 = 1_000_000_000;
 
+/// By this share, two runs of one binary may differ in their instructions, as threads make them.
+const STEADY: f64 = 0.01;
+
 /// One strategy's row, and its binary for as long as that does what it should.
 pub(super) struct Attempt {
     row: Row,
@@ -26,11 +30,16 @@ pub(super) struct Attempt {
     behavior: Option<Behavior>,
 }
 
+/// One strategy's row and binary, before that has run.
+type Built = (Row, Compiled);
+
 struct Bench<'a> {
     run: &'a Run,
     job: &'a Job<'a>,
     build: &'a dyn Build,
     counter: Counter,
+    /// A user's program runs in its own folder, where two runs at once could see each other's files.
+    folder_in_use: Option<Mutex<()>>,
 }
 
 /// An attempt for each strategy. An error is the fault of the program or of the set-up.
@@ -39,16 +48,18 @@ pub(super) fn attempts(run: &Run, host: &dyn Host, job: &Job<'_>) -> Result<Vec<
         Problem::from(tool_error(&job.name, &error))
     };
     let counter = Counter::new(job.target, job.scratch).map_err(of_program)?;
-    let bench = Bench { run, job, build: &*host.prepare(job).map_err(of_program)?, counter };
-    let mut attempts = vec![bench.attempt(0, run.limit)];
+    let folder_in_use = job.program.folder().map(|_| Mutex::default());
+    let bench =
+        Bench { run, job, build: &*host.prepare(job).map_err(of_program)?, counter, folder_in_use };
+    let mut compiled: Vec<Built> =
+        (0..run.strategies.len()).into_par_iter().map(|number| bench.compile(number)).collect();
+    let mut attempts = vec![bench.attempt(compiled.remove(0), run.limit)];
     if let Err(problem) = &attempts[0].binary {
         return Err(problem.error.clone().into());
     }
     let executed = attempts[0].row.figures.execution.unwrap_or_default().executed_instructions;
     let limit = run.limit.min(executed.saturating_mul(RUNAWAY).max(LEAST_RUNAWAY));
-    attempts.par_extend(
-        (1..run.strategies.len()).into_par_iter().map(|number| bench.attempt(number, limit)),
-    );
+    attempts.par_extend(compiled.into_par_iter().map(|built| bench.attempt(built, limit)));
     bench.compare(&mut attempts).map_err(of_program)?;
     if run.timed_runs > 0 && Target::native() == Some(job.target) {
         bench.time(&mut attempts);
@@ -65,6 +76,7 @@ impl Bench<'_> {
     }
 
     fn count(&self, binary: &Path, instructions: u64) -> Outcome<Counted> {
+        let _turn = self.folder_in_use.as_ref().map(Mutex::lock);
         self.counter.count(
             self.job,
             self.build,
@@ -73,20 +85,24 @@ impl Bench<'_> {
         )
     }
 
-    /// Compiles the program with the strategy that has this number, and counts what it executes.
-    fn attempt(&self, number: usize, limit: u64) -> Attempt {
+    /// Compiles the program with the strategy that has this number.
+    fn compile(&self, number: usize) -> Built {
         let (job, spec) = (self.job, &self.run.strategies[number]);
-        let folder = match self.folder(number) {
-            Ok(folder) => folder,
-            Err(error) => return Attempt::failed(&job.name, spec, job.wrong(spec, &error)),
+        let folder = self.folder(number);
+        let compile = || match &folder {
+            Ok(folder) => self.build.compile(spec, folder),
+            Err(error) => Compiled::failed(job.wrong(spec, error)),
         };
-        let mut repeats = vec![self.build.compile(spec, &folder)];
+        let mut repeats = vec![compile()];
         while repeats.len() < self.run.repeats && repeats.iter().all(|it| it.binary.is_ok()) {
-            repeats.push(self.build.compile(spec, &folder));
+            repeats.push(compile());
         }
-        let mut row = row_of(&job.name, spec, &repeats);
-        let compiled = repeats.pop().expect("there is at least one");
+        (row_of(&job.name, spec, &repeats), repeats.pop().expect("there is at least one"))
+    }
 
+    /// Counts what the compiled program executes.
+    fn attempt(&self, (mut row, compiled): Built, limit: u64) -> Attempt {
+        let (job, spec) = (self.job, &row.strategy.clone());
         let mut behavior = None;
         let binary = compiled.binary.and_then(|binary| {
             if let Some(folder) = &self.run.keep {
@@ -101,6 +117,7 @@ impl Bench<'_> {
                 function.figures.execution =
                     Some(counted.symbols.remove(symbol).unwrap_or_default());
             }
+            row.exit_status = counted.behavior.status.code().filter(|&code| code != 0);
             behavior = Some(counted.behavior);
             Ok(binary.path)
         });
@@ -108,20 +125,30 @@ impl Bench<'_> {
     }
 
     /// Fails each attempt that does not do what the unchanged compiler's binary does. No allocator
-    /// is blamed for a program that does not do the same twice.
+    /// gets the blame, or the credit, for a program that does not do the same twice.
     fn compare(&self, attempts: &mut [Attempt]) -> Outcome<()> {
         let baseline = format!("`{}`", self.run.strategies[0]);
-        let (name, binary, expected) = match self.build.reference(&self.folder(attempts.len())?)? {
-            Some((name, binary)) => {
-                (name, binary.clone(), Some(self.count(&binary, self.run.limit)?.behavior))
-            }
-            None => (&*baseline, attempts[0].binary.clone()?, attempts[0].behavior.clone()),
+        let (name, expected) = match self.build.reference(&self.folder(attempts.len())?)? {
+            Some((name, binary)) => (name, Some(self.count(&binary, self.run.limit)?.behavior)),
+            None => (&*baseline, attempts[0].behavior.clone()),
         };
         let differs = |attempt: &Attempt| attempt.binary.is_ok() && attempt.behavior != expected;
-        if attempts.iter().any(differs)
-            && Some(self.count(&binary, self.run.limit)?.behavior) != expected
-        {
-            return Err(format!("two runs with {name} differ in their output or exit status, so there is nothing to compare with").into());
+        if self.folder_in_use.is_some() || attempts.iter().any(differs) {
+            let (first, again) =
+                (&attempts[0], self.count(&attempts[0].binary.clone()?, self.run.limit)?);
+            let [before, after] = [first.row.figures.execution.unwrap_or_default(), again.total]
+                .map(|it| it.executed_instructions);
+            let unsteady = |what: &str| {
+                Err(format!(
+                    "two runs with {baseline} differ in {what}, so there is nothing to compare with"
+                )
+                .into())
+            };
+            if Some(again.behavior) != first.behavior {
+                return unsteady("their output or exit status");
+            } else if before.abs_diff(after) as f64 > STEADY * before as f64 {
+                return unsteady(&format!("their work, of {before} and {after} instructions"));
+            }
         }
         for attempt in attempts.iter_mut().filter(|attempt| differs(attempt)) {
             attempt.binary = Err(self.differs(&attempt.row.strategy, name));

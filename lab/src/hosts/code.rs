@@ -38,9 +38,9 @@ impl Code {
         self.sections.iter().map(|section| section.1.len() as u64).sum()
     }
 
-    /// The bytes in its functions, which leaves out the padding between them.
-    pub(crate) fn size_of_functions(&self) -> u64 {
-        self.functions.iter().map(|function| function.1).sum()
+    /// The name and the bytes of each function.
+    pub(crate) fn function_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.functions.iter().map(|(_, size, name)| (&**name, *size))
     }
 
     /// The code from `address` to the end of its section.

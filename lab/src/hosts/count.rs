@@ -13,6 +13,8 @@ use super::{Build, Code, Job, Limits, Outcome};
 use crate::results::Execution;
 
 const PLUGIN: &str = include_str!("../../hosts/count.c");
+/// The exit status with which the plugin stops a program at the limit.
+const STOPPED: i32 = 124;
 
 /// qemu for one target.
 pub(crate) struct Counter {
@@ -64,6 +66,10 @@ impl Counter {
         let finished = execute(&mut command, job, folder, &report, limits.time)?;
         let Ok(log) = std::fs::read_to_string(log) else {
             let status = finished.behavior.status;
+            if status.code() == Some(STOPPED) {
+                let limit = limits.instructions;
+                return Err(format!("the program did not finish: it was stopped after {limit} instructions of its whole process").into());
+            }
             // Wasmtime catches a trap as a signal, and its handler crashes under qemu 7. A native
             // run fails with the true cause.
             if has_loader && status.code().is_none() {
@@ -81,6 +87,9 @@ impl Counter {
             total: Execution::default(),
             symbols: HashMap::new(),
         };
+        for (name, code_size) in code.function_sizes() {
+            counted.symbols.entry(name.into()).or_default().code_size += code_size;
+        }
         for line in log.lines() {
             let numbers: Vec<u64> = line.split(' ').filter_map(|word| word.parse().ok()).collect();
             let [address, count, loads, stores] = numbers[..] else { continue };

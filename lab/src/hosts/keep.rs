@@ -1,5 +1,6 @@
 //! Keeping a run's binaries, for a profiler or a disassembler.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use super::{Build, Job, Outcome, short_hash};
 const MAX_SPEC: usize = 100;
 
 /// Copies `binary`, which the strategy `spec` made, into `folder`. If it needs a loader, a shell
-/// script beside it runs it.
+/// script beside it repeats the run.
 pub(super) fn keep(
     job: &Job<'_>,
     build: &dyn Build,
@@ -25,9 +26,16 @@ pub(super) fn keep(
 
     let line = build.command_line(&kept, &job.program.args, Path::new("/dev/null"));
     if line[0] != kept.as_os_str() {
-        let words: Vec<_> = line.iter().map(|word| word.to_string_lossy()).collect();
-        let script =
-            format!("#!/bin/sh\nexec {}\n", shlex::try_join(words.iter().map(|word| &**word))?);
+        let quoted = |word: &OsStr| shlex::try_quote(&word.to_string_lossy()).map(String::from);
+        let home = job.program.folder().map_or(Ok(".".into()), |home| quoted(home.as_os_str()))?;
+        let input = job
+            .program
+            .stdin
+            .as_ref()
+            .map_or(Ok("/dev/null".into()), |it| quoted(it.as_os_str()))?;
+        let command =
+            line.iter().map(|word| quoted(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
+        let script = format!("#!/bin/sh\ncd {home} && exec {command} < {input}\n");
         let path = folder.join(name + ".sh");
         fs::write(&path, script).map_err(fault)?;
         #[cfg(unix)]

@@ -82,16 +82,18 @@ pub(crate) fn execute(
 
     let report =
         fs::read(report).ok().map(|json| serde_json::from_slice::<Report>(&json)).transpose()?;
-    if let Some(failure) = report.as_ref().and_then(|report| report.failure.clone()) {
-        return Err(failure.into());
+    let last_words =
+        String::from_utf8_lossy(&fs::read(stderr)?).lines().last().unwrap_or_default().to_owned();
+    match report.as_ref().and_then(|report| report.failure.clone()) {
+        Some(failure) if last_words.is_empty() => return Err(failure.into()),
+        Some(failure) => {
+            return Err(format!("{failure}\nits last message was: {last_words}").into());
+        }
+        None => {}
     }
     Ok(Finished {
         behavior: Behavior { status, stdout: fs::read(stdout)? },
-        last_words: String::from_utf8_lossy(&fs::read(stderr)?)
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .into(),
+        last_words,
         time: report.as_ref().map_or(time, |report| Duration::from_nanos(report.run_ns)),
         report,
     })

@@ -121,6 +121,14 @@ impl Program {
                 Place::file(&shown).error("a WebAssembly module must be the only one of `sources`")
             );
         }
+        if program.is_module
+            && [&program.cflags, &program.ldflags, &program.wasi.cflags, &program.wasi.ldflags]
+                .iter()
+                .any(|it| !it.is_empty())
+        {
+            return Err(Place::file(&shown)
+                .error("`cflags` and `ldflags` are not for a WebAssembly module"));
+        }
         program.path =
             std::path::absolute(path).map_err(|error| Place::file(&shown).error(error))?;
         let is_plain = |c: char| c.is_alphanumeric() || "-_+".contains(c);

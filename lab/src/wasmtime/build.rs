@@ -95,7 +95,10 @@ impl WasmtimeBuild<'_> {
         } else {
             self.host.wasmtime.replay(&self.recording, outputs, folder, self.job.observer)?
         };
-        Ok(Binary { code_size: Code::read(&path)?.size_of_functions(), path })
+        Ok(Binary {
+            code_size: Code::read(&path)?.function_sizes().map(|function| function.1).sum(),
+            path,
+        })
     }
 }
 

@@ -129,6 +129,9 @@ impl Recording {
 
     /// The functions as a bundle: each line with a name added.
     pub(super) fn bundle(&self) -> Outcome<String> {
+        if self.ion.is_empty() {
+            return Err("it has no function".into());
+        }
         let named = |(line, name): (&str, &str)| {
             Ok(format!("{{\"name\":{},{}\n", serde_json::to_string(name)?, &line[1..]))
         };

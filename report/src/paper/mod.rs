@@ -254,6 +254,13 @@ fn facts(Subject { run, panel, .. }: &Subject<'_, '_>) -> Vec<String> {
             )
         }));
     }
+    if run.files[0].route().is_some() {
+        facts.push("This report compares the allocations of the programs' functions. The table of `run` has what was executed.".into());
+        let mut errors: Vec<&String> =
+            run.files.iter().flat_map(|it| &it.rows).filter_map(|row| row.error.as_ref()).collect();
+        errors.dedup();
+        facts.extend(errors.into_iter().map(|error| format!("FAILED: {error}")));
+    }
     facts.extend(other_prices(run.settings()).map(|prices| format!("Prices: {prices}.")));
     let shards: Vec<_> = run.files.iter().filter_map(|it| it.shard).collect();
     let lacking = shards.first().filter(|it| shards.len() < it.count);
