@@ -203,7 +203,7 @@ fn what_printed_mir_loses_is_refused_by_name_and_the_rest_is_compiled() {
         ("ssp-layout.c", "x86-64", "-fstack-protector-strong", Some("the stack protector")),
         ("riscv-no-d.c", "riscv64", "-march=rv64imafc -mabi=lp64f", Some("the D extension")),
         ("riscv-e.c", "riscv64", "-march=rv64e -mabi=lp64e", Some("RV64E")),
-        ("riscv-top-asm.c", "riscv64", "", Some("top-level assembly")),
+        ("riscv-top-asm.ll", "riscv64", "", Some("top-level assembly")),
         ("windows.ll", "x86-64", "", Some("on Linux")),
         ("select-in-call.ll", "riscv64", "", None),
         ("utf8-name.c", "x86-64", "-fno-omit-frame-pointer", None),
