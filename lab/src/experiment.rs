@@ -9,6 +9,7 @@ use regcolor_core::cost::Prices;
 use regcolor_formats::{Input, InputError};
 use regcolor_llvm::{OwnAllocator, Target};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toml::{Spanned, Value};
 
 use crate::{DEFAULT_STRATEGIES, Sweep, Timing, load_machine};
@@ -53,6 +54,9 @@ pub struct RunExperiment {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Written {
+    /// Where each key stands.
+    #[serde(skip)]
+    keys: Vec<Spanned<String>>,
     inputs: Vec<String>,
     strategies: Vec<Spanned<String>>,
     baseline: Option<String>,
@@ -90,7 +94,10 @@ fn read<T>(
     resolve: impl FnOnce(Written, &Path) -> Result<T, Fault>,
 ) -> Result<T, InputError> {
     let document = Input::from_path(path).document()?;
-    let written = toml::from_str::<Written>(document.text());
+    let written = toml::from_str::<Written>(document.text()).and_then(|written| {
+        let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml::from_str(document.text())?;
+        Ok(Written { keys: keys.into_keys().collect(), ..written })
+    });
     let written =
         written.map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()));
     let experiment =
@@ -114,7 +121,8 @@ impl Written {
             ("prices", self.prices.is_some()),
         ];
         if let Some((key, _)) = only_for_compare.into_iter().find(|entry| entry.1) {
-            return Err((0..0, format!("`{key}` is for `compare`, and `run` cannot honor it")));
+            let place = self.keys.iter().find(|it| it.get_ref() == key).map_or(0..0, Spanned::span);
+            return Err((place, format!("`{key}` is for `compare`, and `run` cannot honor it")));
         }
         let target = |name: Spanned<String>| {
             Target::find(name.get_ref())

@@ -116,6 +116,9 @@ pub struct RunSettings {
     /// From `run`: whether the branch weights were measured.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub profile: bool,
+    /// From `run`: the flags that were added to those of every program. Release 0.1 did not record them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cflags: Option<Vec<String>>,
 }
 
 /// How allocations get into a program that runs. Figures of two routes cannot be compared.
@@ -421,11 +424,18 @@ impl Results {
         self.settings.route.or(self.prediction.map(|_| Route::Mir))
     }
 
-    /// Whether the same compiler made the programs of both, by the same route and with the same
-    /// kind of branch weights. That is true of any two files that `run` did not write.
-    pub fn has_same_host(&self, other: &Self) -> bool {
-        let host = |it: &Self| (it.route(), it.settings.llvm, it.settings.profile);
-        host(self) == host(other)
+    /// What differs in how the programs of both were compiled, apart from the allocators. Nothing
+    /// does between two files that `run` did not write.
+    pub fn host_difference(&self, other: &Self) -> Option<&'static str> {
+        let (ours, theirs) = (&self.settings, &other.settings);
+        let flags = ours.cflags.as_ref().zip(theirs.cflags.as_ref());
+        let differences = [
+            ("hosts or routes (`--host`, `--via`)", self.route() != other.route()),
+            ("versions of LLVM", ours.llvm != theirs.llvm),
+            ("settings of `--profile`", ours.profile != theirs.profile),
+            ("settings of `--cflags`", flags.is_some_and(|(a, b)| a != b)),
+        ];
+        differences.into_iter().find_map(|(what, differs)| differs.then_some(what))
     }
 
     /// Whether `color` wrote it, so that its functions are graphs.

@@ -110,7 +110,7 @@ fn lists(verdict: &Verdict) -> Vec<(&'static str, Vec<String>)> {
             .flat_map(|row| list(row).iter().map(move |name| format!("{}, {name}", row.subject)))
             .collect()
     };
-    let lists: [(_, Vec<String>, _); 6] = [
+    let lists: [(_, Vec<String>, _); 7] = [
         (
             "Regressions, the worst first",
             verdict.regressions.iter().map(regression).collect(),
@@ -121,6 +121,7 @@ fn lists(verdict: &Verdict) -> Vec<(&'static str, Vec<String>)> {
         ("Lost", named(|row| &row.lost), 5),
         ("Gained", named(|row| &row.gained), 5),
         ("Not in the baseline", verdict.added.clone(), MAX_ITEMS),
+        ("Failed on both sides, so not compared", verdict.still_failing.clone(), MAX_ITEMS),
     ];
     let cut = |(title, items, most): (_, Vec<String>, usize)| {
         let more = (items.len() > most).then(|| format!("and {} more", items.len() - most));

@@ -55,13 +55,13 @@ pub(crate) struct ProgramArgs {
     #[arg(long, short, visible_alias = "machine", value_name = "TARGET,…", value_delimiter = ',', value_parser = target)]
     pub(crate) target: Vec<Target>,
     #[command(flatten)]
-    cflags: CflagsArgs,
+    pub(crate) cflags: CflagsArgs,
     #[command(flatten)]
     pub(crate) cache: CacheArgs,
 }
 
 #[derive(clap::Args)]
-struct CflagsArgs {
+pub(crate) struct CflagsArgs {
     /// Further flags for clang, such as "-O1 -g"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, value_parser = options::words)]
     cflags: Option<options::Words>,
@@ -94,6 +94,10 @@ fn cranelift_target(name: &str) -> Result<Target, &'static str> {
 }
 
 impl CflagsArgs {
+    pub(crate) fn words(&self) -> Vec<String> {
+        self.cflags.clone().unwrap_or_default().0
+    }
+
     fn apply(&self, program: Program) -> Result<Program, Fatal> {
         if self.cflags.is_some() && program.is_webassembly() {
             return Err(Fatal::Other(format!(
@@ -101,7 +105,7 @@ impl CflagsArgs {
                 program.name()
             )));
         }
-        Ok(program.with_cflags(&self.cflags.clone().unwrap_or_default().0))
+        Ok(program.with_cflags(&self.words()))
     }
 }
 

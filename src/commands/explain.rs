@@ -20,7 +20,7 @@ use crate::output::Output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A function, a graph, - for standard input, or a bundle of the embedded corpus such as lua.x86_64
+    /// A function, a graph, a folder, - for standard input, or a bundle of the embedded corpus such as lua.x86_64
     file: PathBuf,
     /// The function or graph with this name, or `#N` for the Nth [default: the first]
     #[arg(long, visible_alias = "graph", value_name = "NAME")]
@@ -61,8 +61,28 @@ pub(crate) struct Args {
 
 type Told = Result<(Option<Story>, Vec<Problem>), Fatal>;
 
+impl Args {
+    /// The file itself, or the first in a folder that has the function.
+    fn input(&self) -> Result<Input, Fatal> {
+        let mut inputs = Input::expand(&self.file);
+        let Some(name) = self.function.as_ref().filter(|_| inputs.len() > 1) else {
+            return Ok(inputs.swap_remove(0));
+        };
+        let setting = self.machine.setting(self.registers)?;
+        let has_it = |input: &Input| {
+            let prepared = setting.prepare(input);
+            prepared
+                .records()
+                .any(|record| prepared.parse(record).is_ok_and(|it| it.is_called(name)))
+        };
+        inputs.into_iter().find(has_it).ok_or_else(|| {
+            Fatal::Other(format!("no file in {} has a function `{name}`", self.file.display()))
+        })
+    }
+}
+
 pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
-    let input = or_embedded(Input::from_path(&args.file));
+    let input = or_embedded(args.input()?);
     let output =
         Output::new(args.output.as_deref(), input.path().into_iter().chain(args.machine.path()))?;
     let is_bare = holds_graphs(&input)

@@ -80,7 +80,7 @@ pub(crate) fn run(mut args: Args, registry: &Registry) -> Outcome {
     }
     let plugin = if host == Host::Llvm { args.route.plugin(None, &cache, &Notes)? } else { None };
     let progress = Progress::start(programs.len() * run.targets.len());
-    let results = match (host, plugin) {
+    let mut results = match (host, plugin) {
         (Host::Llvm, Some(plugin)) => {
             run.run_with_plugin(registry, &plugin, &cache, &programs, &progress)?
         }
@@ -88,6 +88,7 @@ pub(crate) fn run(mut args: Args, registry: &Registry) -> Outcome {
         (Host::Wasmtime, _) => run.run_in_wasmtime(registry, &cache, &programs, &progress)?,
     };
     drop(progress);
+    results.settings.cflags = Some(args.programs.cflags.words());
     output.write_results(&results, args.format, &run.strategies[0])?;
     Ok(if results.partial { Exit::Interrupted } else { results.worst().into() })
 }

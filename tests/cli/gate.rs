@@ -167,3 +167,29 @@ fn a_benchmark_fails_only_if_it_is_clearly_slower() {
     save("head/strategy/ion", "new", [118.0, 120.0, 122.0]);
     desk.run("gate base head", 3);
 }
+
+#[test]
+fn a_program_that_failed_has_no_figures_to_compare() {
+    let desk = Desk::new();
+    let stored = std::fs::read_to_string(crate::repository("tests/stored/0.1/run-results.json"));
+    let good: serde_json::Value = serde_json::from_str(&stored.unwrap()).unwrap();
+    for (name, failed, kept) in
+        [("good", 0..0, 3), ("one", 2..3, 3), ("all", 0..3, 3), ("two", 0..0, 2)]
+    {
+        let mut results = good.clone();
+        let rows = results["rows"].as_array_mut().unwrap();
+        for row in &mut rows[failed] {
+            row["status"] = json!("wrong");
+            row["error"] = json!("it crashed");
+            row["executed_instructions"] = json!(0);
+        }
+        rows.truncate(kept);
+        desk.write(&format!("{name}.json"), results.to_string());
+    }
+    desk.run("gate one.json good.json", 0).says("Not in the baseline:\n- narrow.riscv64/naive");
+    desk.run("gate one.json one.json", 0).says("not compared:\n- narrow.riscv64/naive");
+    assert!(!desk.run("gate good.json one.json", 3).says("it crashed").out.contains("-100"));
+    desk.run("gate two.json one.json", 3).says("it crashed");
+    desk.run("gate all.json all.json", 2).says("every program failed");
+    assert!(!desk.run("gate one.json one.json --format json", 0).out.contains("naive"));
+}

@@ -202,7 +202,8 @@ fn what_printed_mir_got_wrong_is_right() {
     run(&desk, "riscv-top-asm.c -t riscv64 -s llvm-greedy,chordal", "");
     desk.run("llc dot.rs", 2).says("--emit=llvm-ir");
     desk.run("llc tailcc.ll --machine aarch64", 2).says("is for x86-64, not aarch64");
-    desk.run("cc -m32 -c preserve-most.c", 1).says("none of x86-64, aarch64 and riscv64");
+    let refused = desk.run("cc -m32 -c preserve-most.c", 1);
+    assert!(!refused.says("none of x86-64, aarch64 and riscv64").err.contains("bug report"));
 }
 
 #[test]
@@ -295,6 +296,7 @@ fn cc_links_preprocesses_assembles_and_saves_functions_as_a_corpus() {
         .find_map(|row| row["input"].as_str().filter(|it| it.contains("first")))
         .unwrap();
     desk.run(&format!("explain {first} -s chordal"), 0).says("MOV");
+    desk.run("explain saved --function main", 0).says("MOV");
 }
 
 #[test]
@@ -337,12 +339,14 @@ fn an_experiment_repeats_and_a_profile_gives_measured_weights() {
     assert_ne!(rows[0][1]["score"], rows[1][1]["score"]);
 
     desk.run("run sub/rare.c --via mir -t riscv64 -s llvm-greedy,naive -o mir.json", 0);
-    for other in ["measured", "mir"] {
-        desk.run(&format!("gate estimated.json {other}.json"), 2).says("routes");
-        desk.run(&format!("report estimated.json {other}.json"), 2).says("route");
+    desk.run("run sub/rare.c --cflags=-O1 -t aarch64 -s llvm-greedy,naive -o flags.json", 0);
+    for (other, cause) in [("measured", "`--profile`"), ("mir", "routes"), ("flags", "`--cflags`")]
+    {
+        desk.run(&format!("gate estimated.json {other}.json"), 2).says(cause);
+        desk.run(&format!("report estimated.json {other}.json"), 2).says(cause);
     }
-    desk.write("capped.toml", "registers = [4]");
-    desk.run("run --experiment capped.toml", 2).says("`registers` is for `compare`");
+    desk.write("capped.toml", "repeats = 2\nregisters = [4]");
+    desk.run("run --experiment capped.toml", 2).says("capped.toml:2: `registers` is for `compare`");
 }
 
 #[test]

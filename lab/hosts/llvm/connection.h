@@ -66,7 +66,7 @@ public:
       T.fail("regcolor's answer is malformed: " + toString(Reply.takeError()));
     const json::Object &Keys = *Reply->getAsObject();
     if (std::optional<StringRef> Error = Keys.getString("error"))
-      report_fatal_error("regcolor: " + *Error, /*gen_crash_diag=*/false);
+      giveUp(*Error);
     return decode(Keys);
   }
 

@@ -9,6 +9,7 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 
 namespace regcolor {
 
@@ -16,6 +17,13 @@ using namespace llvm;
 
 using Class = const TargetRegisterClass *;
 using Position = MachineBasicBlock::iterator;
+
+/// Ends the compilation with an error, which clang must not present as a crash of its own.
+[[noreturn]] inline void giveUp(const Twine &Cause) {
+  if (CrashRecoveryContext *Recovery = CrashRecoveryContext::GetCurrent())
+    Recovery->DumpStackAndCleanupOnFailure = false;
+  report_fatal_error("regcolor: " + Cause, /*gen_crash_diag=*/false);
+}
 
 /// A function, and LLVM's knowledge of its target.
 struct Target {
@@ -27,8 +35,7 @@ struct Target {
 
   /// Ends the compilation with an error that names the function.
   [[noreturn]] void fail(const Twine &Cause) const {
-    report_fatal_error("regcolor: function `" + MF.getName() + "`: " + Cause,
-                       /*gen_crash_diag=*/false);
+    giveUp("function `" + MF.getName() + "`: " + Cause);
   }
 
   // LLVM 22 dropped the parameter TRI from these three hooks.

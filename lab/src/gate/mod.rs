@@ -152,8 +152,10 @@ pub struct Verdict {
     pub regressions: Vec<Regression>,
     /// Each row or benchmark that both sides have.
     pub summaries: Vec<Summary>,
-    /// Those that only the new side has.
+    /// Those that only the new side has, or whose program failed only in the baseline.
     pub added: Vec<String>,
+    /// The rows whose program failed on both sides.
+    pub still_failing: Vec<String>,
     /// The new side's figures.
     pub readings: Vec<Reading>,
 }

@@ -27,6 +27,8 @@ pub enum GateError {
         "in the {side} results, {input} has two functions named `{name}`; functions are matched by name"
     )]
     RepeatedName { side: &'static str, input: String, name: String },
+    #[error("every program failed, so there is nothing to compare")]
+    NothingRan,
 }
 
 /// Compares each row of `old` with the row of `new` that has its input, strategy and K.
@@ -41,19 +43,34 @@ pub fn compare_results(old: &Results, new: &Results, rules: &Rules) -> Result<Ve
                 && (&other.strategy, other.registers) == (&row.strategy, row.registers)
         };
         match unmatched.iter().position(is_same) {
-            Some(index) => compare_rows(row, unmatched.remove(index), rules, &mut verdict)?,
+            Some(index) => {
+                let now = unmatched.remove(index);
+                // A program that failed has no figures to compare.
+                match (&row.error, &now.error) {
+                    (None, None) => compare_rows(row, now, rules, &mut verdict)?,
+                    (None, Some(error)) => {
+                        verdict.fail(&subject(now), None, Cause::Failure(error.clone()))
+                    }
+                    (Some(_), None) => verdict.added.push(subject(now)),
+                    (Some(_), Some(_)) => verdict.still_failing.push(subject(now)),
+                }
+            }
             None => verdict.fail(&subject(row), None, Cause::MissingRow),
         }
     }
     for row in unmatched {
         verdict.added.push(subject(row));
+        if let Some(error) = &row.error {
+            verdict.fail(&subject(row), None, Cause::Failure(error.clone()));
+        }
         let faulty =
             row.per_function.iter().filter(|function| function.status > Status::Unsupported);
         faulty.for_each(|function| {
             verdict.fail(&subject(row), function.name.as_deref(), failure(function))
         });
     }
-    verdict.readings = new.rows.iter().flat_map(|row| readings(row, rules)).collect();
+    let measured = new.rows.iter().filter(|row| row.error.is_none());
+    verdict.readings = measured.flat_map(|row| readings(row, rules)).collect();
     Ok(verdict.sorted())
 }
 
@@ -104,6 +121,12 @@ fn comparable(old: &Results, new: &Results, inputs: &HashMap<&str, &str>) -> Res
     if old.rows.is_empty() {
         return Err(GateError::Empty { side: "baseline" });
     }
+    if let Some(what) = old.host_difference(new) {
+        return Err(GateError::NotComparable(what));
+    }
+    if old.rows.iter().chain(&new.rows).all(|row| row.error.is_some()) {
+        return Err(GateError::NothingRan);
+    }
     // Matched functions are compared one by one. This covers an input that has none.
     let machines_differ = old.inputs.iter().any(|was| {
         let now = new.inputs.iter().find(|now| inputs.get(&*was.name) == Some(&&*now.name));
@@ -120,7 +143,6 @@ fn comparable(old: &Results, new: &Results, inputs: &HashMap<&str, &str>) -> Res
                 && !new.is_of_graphs()
                 && new.rows.iter().any(|row| row.verified > 0),
         ),
-        ("hosts or routes, versions of LLVM or settings of `--profile`", !old.has_same_host(new)),
         ("prices", old.settings.prices != new.settings.prices),
         ("machines", machines_differ),
         ("settings of `--unconstrained`", old.settings.unconstrained != new.settings.unconstrained),
@@ -172,9 +194,6 @@ fn compare_rows(
     let mut summary = Summary { subject: subject(new), ..Summary::default() };
     let subject = summary.subject.clone();
     let failures = verdict.regressions.len();
-    if let (None, Some(error)) = (&old.error, &new.error) {
-        verdict.fail(&subject, None, Cause::Failure(error.clone()));
-    }
     let unreadable =
         |row: &Row| row.per_function.iter().filter(|function| function.name.is_none()).count();
     // The figures of the functions that only one side verified.

@@ -66,13 +66,15 @@ pub struct Options {
 #[allow(missing_docs, reason = "each message describes its variant")]
 pub enum ReportError {
     #[error(
-        "{file} and {other} cannot be compared: they differ in prices, machine, `--unconstrained`, host, route, version of LLVM or `--profile`, or only one is of graphs"
+        "{file} and {other} cannot be compared: they differ in prices, machine or `--unconstrained`, or only one is of graphs"
     )]
     Unlike { file: String, other: String },
     #[error("the results have no {what} `{name}`; the choices are {choices}")]
     Missing { what: &'static str, name: String, choices: String },
     #[error("the results have no function, or none that all of their strategies solved")]
     NothingInCommon,
+    #[error("{file} and {other} cannot be compared: their {what} differ")]
+    OtherHost { file: String, other: String, what: &'static str },
 }
 
 #[derive(Debug, Serialize)]

@@ -33,8 +33,11 @@ pub(super) fn runs(files: &[(String, Results)]) -> Result<Vec<Run<'_>>, ReportEr
                 it.settings.machine.clone(),
             )
         };
-        if meaning(results) != meaning(&files[0].1) || !results.has_same_host(&files[0].1) {
-            return Err(ReportError::Unlike { file: name.clone(), other: files[0].0.clone() });
+        let (file, other) = (name.clone(), files[0].0.clone());
+        if let Some(what) = results.host_difference(&files[0].1) {
+            return Err(ReportError::OtherHost { file, other, what });
+        } else if meaning(results) != meaning(&files[0].1) {
+            return Err(ReportError::Unlike { file, other });
         }
         match runs.last_mut().filter(|run| !results.rows.iter().any(|row| run.repeats(row))) {
             Some(run) => run.name += &format!(" + {name}"),
