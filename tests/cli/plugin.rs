@@ -199,7 +199,9 @@ fn what_printed_mir_got_wrong_is_right() {
     for line in ["select-in-call.ll -s linear-scan", "preserve-most.c", "first.cpp", "windows.ll"] {
         assert!(assembly(line, "").contains("ret") || line.starts_with("select"));
     }
-    run(&desk, "riscv-top-asm.c -t riscv64 -s llvm-greedy,chordal", "");
+    desk.run("llc riscv-top-asm.c --verify --machine riscv64 -o out.o", 0);
+    tool(&desk, "clang-19 --target=riscv64-linux-gnu -static -fuse-ld=lld out.o -o out");
+    assert_eq!(tool(&desk, "qemu-riscv64 out").trim(), "49");
     desk.run("llc dot.rs", 2).says("--emit=llvm-ir");
     desk.run("llc tailcc.ll --machine aarch64", 2).says("is for x86-64, not aarch64");
     let refused = desk.run("cc -m32 -c preserve-most.c", 1);

@@ -1,6 +1,6 @@
 //! Whole programs through stock clang's own pipeline.
 //!
-//! Each source is optimized once, and kept as IR. Each allocator then gets the rest of the
+//! Each source is optimized once, and kept as bitcode. Each allocator then gets the rest of the
 //! pipeline. That gives the object file that clang makes in one step, as `-save-temps` does.
 
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ struct PluginBuild<'a> {
     program: Program,
     /// Where relative paths among the flags begin.
     root: PathBuf,
-    modules: Vec<PathBuf>,
+    bitcode: Vec<PathBuf>,
 }
 
 impl Plugin {
@@ -45,17 +45,16 @@ impl Plugin {
         program: &Program,
         target: Target,
     ) -> Result<(), InputError> {
-        self.optimize(cache, program, target)
+        self.bitcode(cache, program, target)
             .map(drop)
             .map_err(|error| tool_error(program.name(), &error))
     }
 
-    fn optimize(&self, cache: &Cache, program: &Program, target: Target) -> Outcome<Vec<PathBuf>> {
+    fn bitcode(&self, cache: &Cache, program: &Program, target: Target) -> Outcome<Vec<PathBuf>> {
         super::refuse_lto(&program.cflags)?;
-        // The order of each value's uses must survive, since code generation depends on it. The IR
-        // is text, since the bitcode writer rejects top-level assembly that uses an extension.
-        let mode = ["-S", "-emit-llvm", "-Xclang", "-emit-llvm-uselists"];
-        let flags = clang_flags(program, target, &mode);
+        // The order of each value's uses must survive, since code generation depends on it. Textual
+        // IR would not do: LLVM cannot always read back that order, or the address of a label.
+        let flags = clang_flags(program, target, &["-emit-llvm", "-Xclang", "-emit-llvm-uselists"]);
         cache
             .compile(self.llvm(), program, target.name(), &flags)
             .map_err(|error| super::link::with_cross_hint(error, target))
@@ -69,13 +68,13 @@ impl Host for PluginHost<'_> {
 
     fn prepare<'a>(&'a self, job: &'a Job<'a>) -> Outcome<Box<dyn Build + 'a>> {
         let program = self.profiles.apply(self.plugin.llvm(), self.cache, job)?;
-        let modules = self.plugin.optimize(self.cache, &program, job.target)?;
+        let bitcode = self.plugin.bitcode(self.cache, &program, job.target)?;
         Ok(Box::new(PluginBuild {
             host: self,
             job,
             root: self.cache.sources(&program)?.root,
             program,
-            modules,
+            bitcode,
         }))
     }
 }
@@ -96,10 +95,10 @@ impl Build for PluginBuild<'_> {
             Ok(stock) => stock,
             Err(error) => return Compiled::failed(job.wrong(spec, &error)),
         };
-        let generate = |(index, module): (usize, &PathBuf)| {
-            self.generate(&stock, spec, module, folder.join(format!("{index}.o")))
+        let generate = |(index, bitcode): (usize, &PathBuf)| {
+            self.generate(&stock, spec, bitcode, folder.join(format!("{index}.o")))
         };
-        let sources: Vec<Generated> = self.modules.par_iter().enumerate().map(generate).collect();
+        let sources: Vec<Generated> = self.bitcode.par_iter().enumerate().map(generate).collect();
         let nanoseconds = |time: fn(&Generated) -> Duration| {
             sources.iter().map(time).sum::<Duration>().as_nanos() as u64
         };
@@ -123,7 +122,13 @@ impl Build for PluginBuild<'_> {
 }
 
 impl PluginBuild<'_> {
-    fn generate(&self, stock: &Stock<'_>, spec: &str, module: &Path, object: PathBuf) -> Generated {
+    fn generate(
+        &self,
+        stock: &Stock<'_>,
+        spec: &str,
+        bitcode: &Path,
+        object: PathBuf,
+    ) -> Generated {
         // Every allocator runs under LLVM's timers, so that they slow none more than another.
         let mut extra = vec!["-Xclang", "-disable-llvm-passes", "-ftime-report"];
         extra.extend(
@@ -131,7 +136,7 @@ impl PluginBuild<'_> {
         );
         let flags = clang_flags(&self.program, self.job.target, &extra);
         let compile = |clang: &mut Command| {
-            clang.args(flags).args(["-c", "-x", "ir"]).arg(module).arg("-o").arg(&object);
+            clang.args(flags).args(["-c", "-x", "ir"]).arg(bitcode).arg("-o").arg(&object);
             run(clang.current_dir(&self.root), &stock.llvm().package("clang"), b"")
         };
         let start = Instant::now();
