@@ -169,6 +169,15 @@ fn random_cpp_that_throws_gives_plain_clangs_output() {
     }
 }
 
+/// In this program LLVM leaves a `DBG_VALUE` in front of a landing pad's label.
+#[test]
+#[ignore = "needs LLVM 19 and qemu"]
+fn a_landing_pads_edits_follow_its_label_under_debug_information() {
+    let desk = Desk::new();
+    desk.write("throws.cpp", throwing::program(10));
+    run(&desk, "throws.cpp -t riscv64 -s llvm-greedy,chordal,chordal-scan", "-O2 -g");
+}
+
 #[test]
 #[ignore = "needs LLVM 19 and qemu"]
 fn what_printed_mir_got_wrong_is_right() {

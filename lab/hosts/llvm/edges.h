@@ -30,6 +30,7 @@ public:
   /// Ends each block at its invoke or `asm goto`. LLVM does not count those as terminators, but
   /// what a landing pad finds in the registers is what they held at the call.
   Edges(const Target &T, const MachineBlockFrequencyInfo &Info) : T(T) {
+    putLabelsFirst();
     for (MachineBasicBlock *MBB : to_vector(make_pointer_range(T.MF))) {
       Frequencies[MBB] = Info.getBlockFreqRelativeToEntryBlock(MBB);
       if (MachineInstr *Exit = findEarlyExit(*MBB))
@@ -93,6 +94,21 @@ private:
 
   static bool names(const MachineInstr &MI, const MachineBasicBlock &MBB) {
     return any_of(MI.operands(), [&](const auto &MO) { return MO.isMBB() && MO.getMBB() == &MBB; });
+  }
+
+  /// The unwinder enters a landing pad at its label, so code before that would never run. Under
+  /// `-g`, LLVM leaves `DBG_VALUE`s there, and puts the copies for phis in front of those.
+  void putLabelsFirst() const {
+    DenseSet<const MCSymbol *> Labels;
+    for (const LandingPadInfo &Pad : T.MF.getLandingPads())
+      Labels.insert(Pad.LandingPadLabel);
+    for (MachineBasicBlock &MBB : T.MF) {
+      Position Label = find_if(MBB, [&](const MachineInstr &MI) {
+        return MI.isEHLabel() && Labels.contains(MI.getOperand(0).getMCSymbol());
+      });
+      if (MBB.isEHPad() && Label != MBB.end() && Label != MBB.begin())
+        MBB.splice(MBB.begin(), &MBB, Label);
+    }
   }
 
   /// An invoke is the last call before the last label of a block that leads to a landing pad.
