@@ -28,7 +28,7 @@ pub(crate) fn registry() -> Registry {
     let mut registry = regcolor::registry();
     registry
         .add_coalescer("small", "merge nodes that have few neighbors", |settings| {
-            Ok(Small { limit: settings.number("limit") })
+            Ok(Small { limit: settings.get_number("limit")? })
         })
         .option(OptionSpec::new("limit", OptionKind::Number, "30", "the highest sum of degrees"));
     registry

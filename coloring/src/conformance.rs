@@ -17,6 +17,7 @@ use regcolor_core::allocation::Allocation;
 use regcolor_core::analysis::Context;
 use regcolor_core::block::Allocator;
 use regcolor_core::check::{check, interpret};
+use regcolor_core::cost::{Cost, CostModel, Prices};
 use regcolor_core::generate::{self, Knobs};
 use regcolor_core::ir::Function;
 use regcolor_core::text;
@@ -59,6 +60,19 @@ pub fn run(registry: &Registry, spec: &str, seeds: Range<u64>) -> Result<Vec<Fai
     let mut allocator = registry.allocator(spec)?;
     let functions = cases().into_iter().chain(seeds.filter_map(random_case));
     Ok(functions.filter_map(|function| verify(&mut *allocator, &function).err()).collect())
+}
+
+/// For examples: the cost of the verified allocation that `spec` makes of the function in `text`.
+///
+/// # Panics
+///
+/// If the text, the spec or the allocation is wrong.
+#[doc(hidden)]
+pub fn example(spec: &str, text: &str) -> Cost {
+    let function = text::parse_one(text).expect("the example is a function");
+    let mut allocator = Registry::standard().allocator(spec).expect("the spec is right");
+    let allocation = verify(&mut *allocator, &function).expect("the allocation is right");
+    CostModel::new(&Context::new(&function), Prices::DEFAULT).price(&allocation)
 }
 
 /// Allocates `function`, and has both the checker and the interpreter judge the result.

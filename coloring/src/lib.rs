@@ -17,6 +17,7 @@
 mod coalesce;
 mod color;
 pub mod conformance;
+mod driven;
 pub mod engine;
 #[cfg(feature = "exact")]
 pub mod optimum;

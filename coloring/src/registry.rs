@@ -120,7 +120,7 @@ macro_rules! part {
             #[doc = concat!("Makes the [`", stringify!($part), "`] that these settings choose.")]
             pub fn $make(&self) -> Result<Box<dyn $part>, SpecError> {
                 let kind = PartKind::$kind;
-                let name = if self.kind == kind { self.name() } else { self.text(kind.key()) };
+                let name = if self.kind == kind { self.name() } else { self.get_text(kind.key())? };
                 match &self.registry.entry(kind, name)?.factory {
                     Factory::$kind(make) => make(self),
                     _ => unreachable!("an entry's factory is of its kind"),

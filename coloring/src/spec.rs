@@ -1,5 +1,7 @@
 //! Specs, `NAME[:key=value]…`, and the options that parts declare.
 
+use regcolor_core::cost::{CalleeSavedPolicy, Prices};
+
 use crate::engine::Engine;
 use crate::registry::{PartKind, Registry};
 
@@ -50,8 +52,8 @@ impl OptionSpec {
         Self::new(key, kind, choices.first().unwrap_or(&""), help)
     }
 
-    /// The option of the exact parts.
-    pub(crate) fn budget() -> Self {
+    /// The option `budget` of the exact parts.
+    pub fn budget() -> Self {
         Self::new(
             "budget",
             OptionKind::Number,
@@ -60,10 +62,13 @@ impl OptionSpec {
         )
     }
 
-    /// The option of the parts that weigh a callee-saved register against spill code.
-    pub(crate) fn opening_price(default: f32) -> Self {
-        let help = "what a value's spill code must cost for a callee-saved register to be opened";
-        Self::new("opening-price", OptionKind::Number, &default.to_string(), help)
+    /// The options that choose a [`CalleeSavedPolicy`]. [`Settings::callee_saved`] reads them.
+    pub fn callee_saved() -> [Self; 2] {
+        let help = "whether a value must save enough spill code to be the first in a callee-saved register";
+        let policy = Self::choice("callee-saved", &["weigh", "any"], help);
+        let default = CalleeSavedPolicy::WEIGH.threshold(&Prices::DEFAULT).to_string();
+        let help = "for `weigh`: how much is enough, where such a register's price is 5";
+        [policy, Self::new("opening-price", OptionKind::Number, &default, help)]
     }
 
     /// An option that names a part.
@@ -171,15 +176,8 @@ impl<'r> Settings<'r> {
             }
             settings.values.push((option.key.clone(), value));
         }
-        if let Some((key, _)) =
-            given.into_iter().find(|pair| settings.values.iter().all(|known| known.0 != pair.0))
-        {
-            let keys: Vec<&str> = settings.values.iter().map(|pair| &*pair.0).collect();
-            return Err(SpecError::UnknownKey {
-                name: settings.name,
-                key,
-                choices: keys.join(", "),
-            });
+        for (key, _) in &given {
+            settings.get_text(key)?;
         }
         Ok(settings)
     }
@@ -199,18 +197,63 @@ impl<'r> Settings<'r> {
         &self.values
     }
 
+    /// The value of `key`. It is an error if no part of the spec declares that key.
+    pub fn get_text(&self, key: &str) -> Result<&str, SpecError> {
+        self.find(key).ok_or_else(|| self.unknown(key))
+    }
+
+    /// Whether the flag `key` is on. It is an error if there is no such flag.
+    pub fn get_flag(&self, key: &str) -> Result<bool, SpecError> {
+        match self.get_text(key)? {
+            "on" => Ok(true),
+            "off" => Ok(false),
+            value => Err(bad_value(key, value, "on, off")),
+        }
+    }
+
+    /// The value of the number `key`. It is an error if there is no such number.
+    pub fn get_number(&self, key: &str) -> Result<f64, SpecError> {
+        let value = self.get_text(key)?;
+        value.parse().map_err(|_| bad_value(key, value, "a number from 0 up"))
+    }
+
+    /// The policy that the options of [`OptionSpec::callee_saved`] choose.
+    pub fn callee_saved(&self) -> Result<CalleeSavedPolicy, SpecError> {
+        if self.get_text("callee-saved")? == "any" || self.find("weigh-saves") == Some("off") {
+            return Ok(CalleeSavedPolicy::ANY);
+        }
+        let share = self.get_number("opening-price")? / Prices::DEFAULT.callee_saved;
+        Ok(CalleeSavedPolicy::with_share(share))
+    }
+
     /// The value of `key`. Empty if no part of the spec declares it.
+    #[deprecated(note = "use `get_text`, for which a misspelt key is an error")]
     pub fn text(&self, key: &str) -> &str {
-        self.values.iter().find(|pair| pair.0 == key).map_or("", |pair| &pair.1)
+        self.find(key).unwrap_or_default()
     }
 
     /// Whether the flag `key` is on.
+    #[deprecated(note = "use `get_flag`, for which a misspelt key is an error")]
     pub fn flag(&self, key: &str) -> bool {
-        self.text(key) == "on"
+        self.get_flag(key).unwrap_or_default()
     }
 
     /// The value of the number `key`.
+    #[deprecated(note = "use `get_number`, for which a misspelt key is an error")]
     pub fn number(&self, key: &str) -> f64 {
-        self.text(key).parse().unwrap_or_default()
+        self.get_number(key).unwrap_or_default()
     }
+
+    fn find(&self, key: &str) -> Option<&str> {
+        self.values.iter().find(|pair| pair.0 == key).map(|pair| &*pair.1)
+    }
+
+    fn unknown(&self, key: &str) -> SpecError {
+        let keys: Vec<&str> = self.values.iter().map(|pair| &*pair.0).collect();
+        SpecError::UnknownKey { name: self.name.clone(), key: key.into(), choices: keys.join(", ") }
+    }
+}
+
+fn bad_value(key: &str, value: &str, choices: &str) -> SpecError {
+    SpecError::BadValue { key: key.into(), value: value.into(), choices: choices.into() }
 }

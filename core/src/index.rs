@@ -173,19 +173,24 @@ impl<I: Id, T> Lists<I, T> {
     where
         T: Copy + Default,
     {
+        let mut lists = Self::filling(count, pairs.clone().map(|pair| pair.0));
+        // Adapters such as `flat_map` are much faster under `for_each` than in a loop.
+        pairs.for_each(|(key, item)| lists.push(key, item));
+        lists.finish()
+    }
+
+    /// Makes room for `count` lists, with one item for each of `keys`.
+    pub(crate) fn filling(count: usize, keys: impl Iterator<Item = I>) -> Filling<I, T>
+    where
+        T: Copy + Default,
+    {
         let mut bounds = vec![0u32; count + 2];
-        pairs.clone().for_each(|(key, _)| bounds[key.index() + 2] += 1);
+        keys.for_each(|key| bounds[key.index() + 2] += 1);
         for index in 2..bounds.len() {
             bounds[index] += bounds[index - 1];
         }
-        let mut items = vec![T::default(); bounds[count + 1] as usize];
-        pairs.for_each(|(key, item)| {
-            let next = &mut bounds[key.index() + 1];
-            items[*next as usize] = item;
-            *next += 1;
-        });
-        bounds.pop();
-        Self { bounds, items, key: PhantomData }
+        let items = vec![T::default(); bounds[count + 1] as usize];
+        Filling(Self { bounds, items, key: PhantomData })
     }
 
     /// No lists, with room for this many lists and items.
@@ -239,6 +244,25 @@ impl<I: Id, T> Lists<I, T> {
     #[inline]
     pub fn items(&self) -> &[T] {
         &self.items
+    }
+}
+
+/// Lists whose lengths are known. The next item of list `i` goes to `items[bounds[i + 1]]`.
+pub(crate) struct Filling<I, T>(Lists<I, T>);
+
+impl<I: Id, T> Filling<I, T> {
+    #[inline]
+    pub(crate) fn push(&mut self, key: I, item: T) {
+        let next = &mut self.0.bounds[key.index() + 1];
+        self.0.items[*next as usize] = item;
+        *next += 1;
+    }
+
+    /// The lists, once every item has been pushed.
+    pub(crate) fn finish(mut self) -> Lists<I, T> {
+        let total = self.0.bounds.pop();
+        debug_assert_eq!(total, self.0.bounds.last().copied());
+        self.0
     }
 }
 

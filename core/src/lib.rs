@@ -54,6 +54,8 @@ pub mod validate;
 
 pub mod block;
 
+pub mod matrix;
+
 pub mod pool;
 
 pub mod generate;

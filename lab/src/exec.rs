@@ -53,7 +53,7 @@ struct Exec {
 
 impl Exec {
     fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
-        let line = settings.text("cmd");
+        let line = settings.get_text("cmd")?;
         let words = if std::path::Path::new(line).is_file() {
             Some(vec![line.into()])
         } else {
@@ -64,7 +64,7 @@ impl Exec {
             "the colorer `exec` needs `cmd=PROGRAM`, with any quotes closed".into(),
         ))?;
         let timeout =
-            Duration::try_from_secs_f64(settings.number("timeout")).unwrap_or(Duration::MAX);
+            Duration::try_from_secs_f64(settings.get_number("timeout")?).unwrap_or(Duration::MAX);
         Ok(Self { words, timeout, process: None, hangs: 0 })
     }
 

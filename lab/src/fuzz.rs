@@ -97,14 +97,18 @@ impl Fuzz {
             }
             all
         };
-        let shares =
-            self.seeds.clone().into_par_iter().fold(|| (team().unwrap_or_default(), none()), one);
-        Ok(crate::sweep::pool(self.jobs)?.install(|| shares.map(|share| share.1).reduce(none, add)))
+        let shares = self.seeds.clone().into_par_iter().fold(
+            || team().map(|team| (team, none())),
+            |share, seed| share.map(|share| one(share, seed)),
+        );
+        let findings = shares.map(|share| share.map(|share| share.1));
+        let sum = || findings.try_reduce(none, |all, more| Ok(add(all, more)));
+        Ok(crate::sweep::pool(self.jobs)?.install(sum)?)
     }
 }
 
 /// A function that comes from no file.
-fn unit(function: Function) -> Unit {
+pub(crate) fn unit(function: Function) -> Unit {
     Unit::of_text(Document::new("generated", String::new()).into(), function, Default::default())
 }
 

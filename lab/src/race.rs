@@ -78,7 +78,7 @@ impl Race<'_> {
             for turn in 0..team.len() {
                 let index = (self.unit.number + round + turn) % team.len();
                 let Ok(lane) = &mut lanes[index] else { continue };
-                match self.lap(&mut team[index], lane, round == timed.end) {
+                match self.lap(&mut team[index], lane, prices, round == timed.end) {
                     Ok(time) => {
                         lane.times.extend(timed.contains(&round).then_some(time.as_nanos() as u64))
                     }
@@ -95,10 +95,13 @@ impl Race<'_> {
         &self,
         contestant: &mut Contestant<'_>,
         lane: &mut Lane,
+        prices: Prices,
         times_phases: bool,
     ) -> Result<Duration, Problem> {
         // A context of its own makes each run pay for the analyses that it uses.
-        let cx = Context::new(self.function).with_budget(self.budget.unwrap_or(u64::MAX));
+        let cx = Context::new(self.function)
+            .with_prices(prices)
+            .with_budget(self.budget.unwrap_or(u64::MAX));
         let cx = if times_phases { cx.with_sink(&lane.phases) } else { cx };
         let trial = contestant.run_unchecked(self.unit, &cx)?;
         if lane.allocation.as_ref() != Some(&trial.allocation) {

@@ -179,7 +179,8 @@ pub struct Row {
     /// The cap on each bank, if any.
     #[serde(default)]
     pub registers: Option<usize>,
-    /// How many functions there were, unreadable ones included. For [`BOUND`], how many have one.
+    /// How many functions there were, unreadable ones included. For [`BOUND`], how many have one
+    /// or crashed the solver.
     pub functions: u64,
     /// How many instructions they have.
     pub instructions: u64,
@@ -359,7 +360,7 @@ impl Row {
             Self { input: input.into(), strategy: strategy.into(), registers, ..Self::default() };
         for function in &per_function {
             row.unsupported += u64::from(function.status == Status::Unsupported);
-            if strategy == BOUND && function.status != Status::Verified {
+            if strategy == BOUND && !matches!(function.status, Status::Verified | Status::Crashed) {
                 continue;
             }
             row.functions += 1;

@@ -49,6 +49,12 @@ impl Problem {
         )
     }
 
+    /// The factory of `spec` has failed, though it worked when the run began.
+    pub(crate) fn not_made(unit: &Unit, spec: &str, error: &SpecError) -> Self {
+        let cause = format_args!("`{spec}` cannot be made again: {error}");
+        Self::new(Status::Crashed, unit.error(Site::Function, cause))
+    }
+
     pub(crate) fn invalid(unit: &Unit, invalid: &Invalid) -> Self {
         let status =
             if let Invalid::Undecided { .. } = invalid { Status::GaveUp } else { Status::BadInput };
@@ -77,13 +83,14 @@ pub struct Trial {
 pub struct Contestant<'r> {
     registry: &'r Registry,
     spec: String,
-    allocator: Box<dyn Allocator>,
+    /// An error if it could not be made anew.
+    allocator: Result<Box<dyn Allocator>, SpecError>,
 }
 
 impl<'r> Contestant<'r> {
     /// The allocator that `spec` describes.
     pub fn new(registry: &'r Registry, spec: &str) -> Result<Self, SpecError> {
-        Ok(Self { registry, spec: spec.into(), allocator: registry.allocator(spec)? })
+        Ok(Self { registry, spec: spec.into(), allocator: Ok(registry.allocator(spec)?) })
     }
 
     /// Allocates the function of `cx`, which is that of `unit` in some setting, and checks it.
@@ -106,12 +113,14 @@ impl<'r> Contestant<'r> {
         unit: &Unit,
         cx: &Context<'_>,
     ) -> Result<Trial, Problem> {
+        let allocator =
+            self.allocator.as_mut().map_err(|it| Problem::not_made(unit, &self.spec, it))?;
         let start = Instant::now();
-        let result = quietly(|| self.allocator.allocate(cx));
+        let result = quietly(|| allocator.allocate(cx));
         let time = start.elapsed();
         let (status, cause) = match result {
             Ok(Ok(allocation)) => {
-                return Ok(Trial { allocation, time: self.allocator.own_time().unwrap_or(time) });
+                return Ok(Trial { allocation, time: allocator.own_time().unwrap_or(time) });
             }
             Ok(Err(error @ AllocError::Unsupported(_))) => (Status::Unsupported, error.to_string()),
             Ok(Err(error @ AllocError::Mistake(_))) => {
@@ -121,9 +130,7 @@ impl<'r> Contestant<'r> {
             Ok(Err(error @ AllocError::GaveUp(_))) => (Status::GaveUp, error.to_string()),
             Ok(Err(error)) => (Status::GaveUp, format!("gave up: {error}")),
             Err(message) => {
-                if let Ok(fresh) = self.registry.allocator(&self.spec) {
-                    self.allocator = fresh;
-                }
+                self.allocator = self.registry.allocator(&self.spec);
                 (Status::Crashed, format!("crashed: {message}"))
             }
         };

@@ -8,9 +8,9 @@ use crate::grid::{Grid, wrap};
 use crate::text::{self, amount, count, printable};
 use regcolor_lab::results::{BOUND, FunctionResult};
 
-const HEADER: [&str; 12] = [
-    "strategy", "verified", "stores", "loads", "moves", "slots", "saved", "static", "score",
-    "ratio", "ms", "ratio",
+const HEADER: [&str; 13] = [
+    "strategy", "verified", "stores", "loads", "moves", "slots", "saved", "repairs", "static",
+    "score", "ratio", "ms", "ratio",
 ];
 
 /// The comparison for a terminal, in at most 100 columns. Ratios are to the spec `baseline`.
@@ -42,7 +42,8 @@ fn legend(results: &Results, baseline: &str) -> String {
     let has_bound = results.rows.iter().any(|row| row.strategy == BOUND);
     let bound = if has_bound { format!(" {}", distance::LEGEND) } else { String::new() };
     format!(
-        "{partial}saved: callee-saved registers used. score: the added code's price, weighted by frequency. \
+        "{partial}saved: callee-saved registers used. repairs: instructions at which shared code had to \
+         mend a strategy's plan. score: the added code's price, weighted by frequency. \
          static: the unweighted price. It and each ratio are relative to {baseline}, over the \
          functions that both verified. Lower is better.{bound}"
     )
@@ -120,7 +121,15 @@ fn section(name: &str, groups: &[&[Row]], baseline: &str) -> Section {
             if verified == functions { "all".into() } else { format!("{verified}/{functions}") },
         ];
         cells.extend(
-            [cost.stores, cost.loads, cost.moves, cost.slots, cost.callee_saved].map(count),
+            [
+                cost.stores,
+                cost.loads,
+                cost.moves,
+                cost.slots,
+                cost.callee_saved,
+                all.effort.repairs,
+            ]
+            .map(count),
         );
         cells.extend([ratio(|f| f.cost.static_cost), amount(cost.score), ratio(|f| f.cost.score)]);
         cells.extend([amount(all.alloc_ns as f64 / 1e6), ratio(|f| f.alloc_ns as f64)]);
@@ -128,7 +137,7 @@ fn section(name: &str, groups: &[&[Row]], baseline: &str) -> Section {
             cells[2..].fill("-".into());
         }
         if first.strategy == BOUND {
-            cells[2..8].fill("-".into());
+            cells[2..9].fill("-".into());
         } else {
             section.notes.extend(note(first).filter(|_| groups.len() == 1));
         }
@@ -137,6 +146,13 @@ fn section(name: &str, groups: &[&[Row]], baseline: &str) -> Section {
             section.notes.push(format!(
                 "{}: {fallbacks} function(s) were past the budget, and got the spiller `next-use`",
                 first.strategy
+            ));
+        }
+        if let excess @ 1.. = all.effort.excess_pressure {
+            section.notes.push(format!(
+                "{}: warning: at {} instruction(s) its spiller left more values than registers",
+                first.strategy,
+                count(excess)
             ));
         }
         section.notes.extend(timing_note(&first.strategy, &all));

@@ -58,12 +58,12 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     let mut texts = Vec::new();
     let exit = args.functions.for_each(&inputs, |prepared, unit| {
         let function = prepared.validated(unit, args.functions.registers)?;
-        let cx = Context::new(&function);
+        let cx = Context::new(&function).with_prices(args.prices.unwrap_or_default());
         let allocation = contestant.run(unit, &cx)?.allocation;
         texts.push(match format {
             Format::Json => AllocationRecord::new(&unit.label(), &function, &allocation).to_json(),
             Format::Text | Format::Mir => {
-                let cost = CostModel::new(&cx, args.prices.unwrap_or_default()).price(&allocation);
+                let cost = CostModel::new(&cx, *cx.prices()).price(&allocation);
                 format!(
                     "{}# checked: {}\n",
                     listing(&function, &allocation),

@@ -3,8 +3,8 @@
 //! That can make a colorable graph uncolorable. It would also undo any splitting of live ranges,
 //! so by default it first asks the allocator about each copy. The heaviest go first.
 
-use crate::Settings;
 use crate::engine::{Coalescer, Merger};
+use crate::{Settings, SpecError};
 
 pub(super) struct Aggressive {
     keeps_splits: bool,
@@ -12,11 +12,11 @@ pub(super) struct Aggressive {
 }
 
 impl Aggressive {
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        Self {
-            keeps_splits: settings.flag("keep-splits"),
-            keeps_risky: settings.flag("keep-risky"),
-        }
+    pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        Ok(Self {
+            keeps_splits: settings.get_flag("keep-splits")?,
+            keeps_risky: settings.get_flag("keep-risky")?,
+        })
     }
 }
 

@@ -10,7 +10,7 @@ pub(crate) use briggs::Briggs;
 pub(crate) use mcs::Mcs;
 
 use crate::engine::Simplification;
-use crate::{OptionSpec, Registry, Settings};
+use crate::{OptionSpec, Registry, Settings, SpecError};
 
 pub(crate) fn register(registry: &mut Registry) {
     let options = [
@@ -25,25 +25,27 @@ pub(crate) fn register(registry: &mut Registry) {
             "count a neighbor for the colors that it can take, or always as one",
         ),
     ];
-    let rules = |settings: &Settings<'_>| Simplification {
-        smallest_first: settings.text("simplify") == "smallest",
-        plain_degrees: settings.text("degree") == "plain",
+    let rules = |settings: &Settings<'_>| -> Result<Simplification, SpecError> {
+        let mut rules = Simplification::default();
+        rules.smallest_first = settings.get_text("simplify")? == "smallest";
+        rules.plain_degrees = settings.get_text("degree")? == "plain";
+        Ok(rules)
     };
 
     registry
         .add_colorer("mcs", "greedy, in the order of a maximum cardinality search", |_| Ok(Mcs));
     let summary = "simplify, and spill whatever blocks it";
     registry
-        .add_colorer("chaitin", summary, move |s| Ok(chaitin::Chaitin(rules(s))))
+        .add_colorer("chaitin", summary, move |s| Ok(chaitin::Chaitin(rules(s)?)))
         .options(options.clone());
     let summary = "simplify, and spill only what finds no color";
-    registry.add_colorer("briggs", summary, move |s| Ok(Briggs(rules(s)))).options(options);
+    registry.add_colorer("briggs", summary, move |s| Ok(Briggs(rules(s)?))).options(options);
     registry.add_colorer("dsatur", "greedy, the node with the fewest free colors first", |_| {
         Ok(dsatur::Dsatur)
     });
     registry
         .add_colorer("exact", "branch and bound, which proves its answer or gives bounds", |s| {
-            Ok(exact::Exact { budget: s.number("budget") as u64 })
+            Ok(exact::Exact { budget: s.get_number("budget")? as u64 })
         })
         .option(OptionSpec::budget());
 }

@@ -1,6 +1,7 @@
 //! The one who asks for a coloring, and what the parts can ask back.
 
 use regcolor_core::analysis::{Context, Loop};
+use regcolor_core::cost::{CalleeSavedPolicy, Prices};
 use regcolor_core::graph::{Affinity, InterferenceGraph, Node, NodeData};
 use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::Block;
@@ -13,6 +14,11 @@ pub trait Client {
     /// The colors whose first use costs a callee-saved register.
     fn unopened(&self) -> RegSet {
         RegSet::EMPTY
+    }
+
+    /// The least cost for which a node may be the first to take one of those colors.
+    fn callee_saved_threshold(&self) -> f64 {
+        CalleeSavedPolicy::WEIGH.threshold(&Prices::DEFAULT)
     }
 
     /// The coalescer runs once on each of these, in order. With none, it never runs.
@@ -125,12 +131,20 @@ pub(super) struct View<'a> {
     listener: Option<&'a dyn Fn(Step)>,
     pub(super) ties: Option<&'a Ties>,
     pub(super) spare_colors: u32,
+    pub(super) callee_saved_threshold: f64,
 }
 
 impl<'a> View<'a> {
     pub(super) fn new(client: &'a dyn Client) -> Self {
         let (listener, ties) = (client.listener(), client.ties());
-        Self { client, origins: None, listener, ties, spare_colors: client.spare_colors() }
+        Self {
+            client,
+            origins: None,
+            listener,
+            ties,
+            spare_colors: client.spare_colors(),
+            callee_saved_threshold: client.callee_saved_threshold(),
+        }
     }
 
     pub(super) fn unwatched(self) -> Self {

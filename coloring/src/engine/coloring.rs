@@ -9,9 +9,6 @@ use regcolor_core::machine::{Reg, RegSet};
 use super::client::View;
 use super::{Act, Scope};
 
-/// The least that a node must cost to open a callee-saved register. Later nodes get it for nothing.
-const COLOR_PRICE: f64 = 0.45 * regcolor_core::cost::Prices::DEFAULT.callee_saved;
-
 /// A color for some of a graph's nodes.
 #[derive(Clone)]
 pub struct Coloring<'g> {
@@ -99,7 +96,7 @@ impl<'g> Coloring<'g> {
     #[inline]
     pub fn best(&self, node: Node) -> RegSet {
         let (data, free) = (self.graph.node(node), self.free(node));
-        let may_open = data.cost >= COLOR_PRICE;
+        let may_open = data.cost >= self.view.callee_saved_threshold;
         if may_open { free.avoid(self.unopened) } else { free - self.unopened }
             .prefer(data.preferred)
     }

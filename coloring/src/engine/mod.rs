@@ -8,6 +8,7 @@ mod client;
 mod colored;
 mod coloring;
 mod error;
+mod fit;
 mod merger;
 mod palette;
 mod run;
@@ -28,13 +29,8 @@ pub use step::{Act, Step};
 
 use regcolor_core::analysis::{Context, LiveRange};
 use regcolor_core::block::AllocError;
-use regcolor_core::cost::Prices;
 use regcolor_core::graph::{Node, NodeData};
 use regcolor_core::machine::{Reg, RegSet};
-
-/// What the first value to need a callee-saved register must save for it to be opened. That is
-/// less than the register's price, because later values get it for nothing.
-pub(crate) const OPENING_PRICE: f32 = 0.6 * Prices::DEFAULT.callee_saved as f32;
 
 /// Decides a color for each node, or none.
 pub trait Colorer: Send {
@@ -89,6 +85,12 @@ pub trait Spiller: Send {
     /// A value needs no range at its own operands. Where there are too many or an operand has
     /// none, the instruction is repaired, and the results count that in `repairs`.
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError>;
+
+    /// Whether too many values in registers are an error. If not, each such instruction is counted
+    /// in `excess_pressure`, with a warning. The built-in spillers say yes.
+    fn must_fit(&self) -> bool {
+        false
+    }
 }
 
 /// When values are in registers, without saying in which.
@@ -115,12 +117,9 @@ impl Residence {
         }
     }
 
-    /// Has `spiller` fill it anew, and puts the ranges in order.
-    pub(crate) fn fill(
-        &mut self,
-        cx: &Context<'_>,
-        spiller: &mut dyn Spiller,
-    ) -> Result<(), AllocError> {
+    /// Has `spiller` fill it anew, puts the ranges in order, and checks them. Returns at how many
+    /// instructions they do not fit the registers, unless the spiller [must fit](Spiller::must_fit).
+    pub fn fill(&mut self, cx: &Context<'_>, spiller: &mut dyn Spiller) -> Result<u64, AllocError> {
         self.ranges.clear();
         (self.unopened, self.is_fallback) = (RegSet::EMPTY, false);
         spiller.spill(cx, self)?;
@@ -130,11 +129,14 @@ impl Residence {
             while ends.next_if(|&end| end <= range.from).is_some() {}
             ends.peek().is_none_or(|&end| range.to > end)
         };
-        self.ranges.iter().find(strays).map_or(Ok(()), |range| {
+        if let Some(range) = self.ranges.iter().find(strays) {
             let value = cx.function().value_name(range.value);
-            Err(AllocError::Mistake(format!(
-                "the spiller's range of `{value}` is not within one block"
-            )))
-        })
+            let cause = format!("the spiller's range of `{value}` is not within one block");
+            return Err(AllocError::Mistake(cause));
+        }
+        match &fit::excesses(cx, &self.ranges)[..] {
+            [first, ..] if spiller.must_fit() => Err(AllocError::Mistake(first.describe(cx))),
+            all => Ok(all.len() as u64),
+        }
     }
 }

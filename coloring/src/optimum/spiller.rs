@@ -2,7 +2,6 @@
 
 use regcolor_core::analysis::{Context, LiveRange, Remark, Verb};
 use regcolor_core::block::AllocError;
-use regcolor_core::cost::Prices;
 use regcolor_core::index::IdVec;
 use regcolor_core::machine::RegSet;
 
@@ -19,6 +18,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry
         .add_spiller("exact", summary, Exact::new)
         .option(OptionSpec::budget())
+        .options(OptionSpec::callee_saved())
         .option(OptionSpec::choice("solver", &["built-in", "cbc"], solver));
 }
 
@@ -29,13 +29,14 @@ struct Exact {
 
 impl Exact {
     fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
-        let solver = Solver::default().with_budget(settings.number("budget"));
-        let solver = if settings.text("solver") == "cbc" { solver.with_cbc()? } else { solver };
-        Ok(Self { solver, usual: Furthest::default() })
+        let solver = Solver::default().with_budget(settings.get_number("budget")?);
+        let solver =
+            if settings.get_text("solver")? == "cbc" { solver.with_cbc()? } else { solver };
+        Ok(Self { solver, usual: Furthest::new(settings.callee_saved()?) })
     }
 
     fn try_spill(&self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), NoBound> {
-        let prices = Prices::DEFAULT;
+        let prices = *cx.prices();
         let model = Model::new(cx, weights(cx, prices), prices, false, self.solver.size_budget())?;
         let answer = self.solver.solve(&model.program)?;
         if !answer.is_optimal {
@@ -52,6 +53,10 @@ impl Exact {
 }
 
 impl Spiller for Exact {
+    fn must_fit(&self) -> bool {
+        true
+    }
+
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
         self.try_spill(cx, residence).or_else(|cause| {
             let reason = || format!("{cause}, so the spiller `next-use` takes over");

@@ -19,10 +19,13 @@ use crate::engine::{Residence, Spiller};
 
 /// Keeps the pre-spilled values in memory everywhere. Their reloads need registers too, and
 /// what must then give way is chosen by next use.
-#[derive(Default)]
-pub(super) struct Cliques(Furthest);
+pub(super) struct Cliques(pub(super) Furthest);
 
 impl Spiller for Cliques {
+    fn must_fit(&self) -> bool {
+        true
+    }
+
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
         let ValueGraph { graph, values, .. } =
             ValueGraph::of(cx, Interference::Strict, Weighting::Frequency);

@@ -6,12 +6,10 @@
 //! used before a call evicts it, so that a rare path does not put loads on a common one.
 
 use regcolor_core::analysis::{Context, Loop, NextUse};
-use regcolor_core::cost::Prices;
+use regcolor_core::cost::CalleeSavedPolicy;
 use regcolor_core::index::IdVec;
 use regcolor_core::ir::{Block, Edge, Value};
 use regcolor_core::machine::Bank;
-
-use crate::engine::OPENING_PRICE;
 
 /// The distance at which a use counts half, for pressure may evict the value on the way.
 const HALF_DISTANCE: f32 = 100.0;
@@ -37,9 +35,9 @@ pub(crate) struct Entrant {
     chance: f32,
 }
 
+#[derive(Default)]
 pub(crate) struct EntryRule {
-    /// What a value must save to have a callee-saved register opened for it.
-    opening_price: f32,
+    policy: CalleeSavedPolicy,
     /// For each loop, how many calls it makes for each run of its header.
     calls: IdVec<Loop, f32>,
     /// Zero between blocks.
@@ -48,22 +46,15 @@ pub(crate) struct EntryRule {
     entrants: Vec<Entrant>,
 }
 
-impl Default for EntryRule {
-    fn default() -> Self {
-        Self::new(OPENING_PRICE)
-    }
-}
-
 impl EntryRule {
-    pub(crate) fn new(opening_price: f32) -> Self {
-        let (calls, presence, seen_on, entrants) = Default::default();
-        Self { opening_price, calls, presence, seen_on, entrants }
+    pub(crate) fn new(policy: CalleeSavedPolicy) -> Self {
+        Self { policy, ..Self::default() }
     }
 
     /// Whether keeping `value` across its calls would pay for a callee-saved register.
     #[inline]
     pub(crate) fn pays_for_callee_saved(&self, cx: &Context<'_>, value: Value) -> bool {
-        saving(cx, value) >= self.opening_price
+        pays_for_callee_saved(cx, self.policy, value)
     }
 
     pub(crate) fn reset(&mut self, cx: &Context<'_>) {
@@ -183,7 +174,7 @@ impl EntryRule {
             for entrant in &mut self.entrants {
                 let left = &mut survivors[function.bank(entrant.value)];
                 let is_worthy = if is_used(entrant) {
-                    saving(cx, entrant.value) >= self.opening_price
+                    pays_for_callee_saved(cx, self.policy, entrant.value)
                 } else {
                     entrant.presence > 0.99 && *left > LOOP_LOCALS
                 };
@@ -221,11 +212,11 @@ impl EntryRule {
     }
 }
 
-/// The spill code that `value` is expected to need if every call evicts it.
+/// Whether the spill code that `value` needs, if every call evicts it, is enough for `policy`.
 #[inline]
-fn saving(cx: &Context<'_>, value: Value) -> f32 {
-    let Prices { load, store, .. } = Prices::DEFAULT;
-    cx.next_uses().reloads_after_calls(value) * (load + store) as f32
+fn pays_for_callee_saved(cx: &Context<'_>, policy: CalleeSavedPolicy, value: Value) -> bool {
+    let (prices, reloads) = (cx.prices(), cx.next_uses().reloads_after_calls(value));
+    reloads * (prices.load + prices.store) as f32 >= policy.threshold(prices) as f32
 }
 
 /// Roughly the chance that a value is used before a call or a lack of registers evicts it.

@@ -7,6 +7,7 @@
 
 use regcolor_core::analysis::{Context, LiveRange, Position, Remark, Verb, fixed_register};
 use regcolor_core::block::AllocError;
+use regcolor_core::cost::CalleeSavedPolicy;
 use regcolor_core::index::{Id, IdVec, Lists};
 use regcolor_core::ir::{Block, Constraint, Function, Inst, Operand, Value};
 use regcolor_core::machine::{Bank, RegSet};
@@ -42,6 +43,10 @@ pub(crate) struct Furthest {
 }
 
 impl Spiller for Furthest {
+    fn must_fit(&self) -> bool {
+        true
+    }
+
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
         let (function, machine) = (cx.function(), cx.machine());
         self.rule.reset(cx);
@@ -88,8 +93,8 @@ fn tell(cx: &Context<'_>, value: Value, from: Position, reason: impl FnOnce() ->
 }
 
 impl Furthest {
-    pub(super) fn new(opening_price: f32) -> Self {
-        Self { rule: EntryRule::new(opening_price), ..Self::default() }
+    pub(crate) fn new(policy: CalleeSavedPolicy) -> Self {
+        Self { rule: EntryRule::new(policy), ..Self::default() }
     }
 
     fn enter(&mut self, cx: &Context<'_>, block: Block) {

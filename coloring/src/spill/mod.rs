@@ -7,17 +7,18 @@ pub(crate) mod heuristics;
 
 pub(crate) use furthest::Furthest;
 
-use crate::engine::OPENING_PRICE;
 use crate::{OptionSpec, Registry};
 use heuristics::{Cost, CostOverDegree, Degree, LeastUsedColor};
 
 pub(crate) fn register(registry: &mut Registry) {
     let summary = "evict the value whose next use is furthest, across blocks";
     registry
-        .add_spiller("next-use", summary, |s| Ok(Furthest::new(s.number("opening-price") as f32)))
-        .option(OptionSpec::opening_price(OPENING_PRICE));
+        .add_spiller("next-use", summary, |s| Ok(Furthest::new(s.callee_saved()?)))
+        .options(OptionSpec::callee_saved());
     let summary = "spill everywhere the values that are in the most cliques that are too large";
-    registry.add_spiller("cliques", summary, |_| Ok(cliques::Cliques::default()));
+    registry
+        .add_spiller("cliques", summary, |s| Ok(cliques::Cliques(Furthest::new(s.callee_saved()?))))
+        .options(OptionSpec::callee_saved());
     #[cfg(feature = "exact")]
     crate::optimum::spiller::register(registry);
 

@@ -10,7 +10,7 @@
 //! simplification, which a conservative coalescer keeps free of spills. An aggressive one may not.
 
 use regcolor_core::analysis::Context;
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
+use regcolor_core::block::{AllocError, Driver, Repair, Strategy};
 use regcolor_core::graph::ValueGraph;
 use regcolor_core::index::IdVec;
 
@@ -28,7 +28,7 @@ pub(super) struct Chordal {
     schedule: Schedule,
     residence: Residence,
     pieces: Pieces,
-    replay: Replay,
+    repair: Repair,
 }
 
 impl Chordal {
@@ -43,29 +43,31 @@ impl Chordal {
             schedule: Schedule::new(settings)?,
             residence: Residence::default(),
             pieces: Pieces::default(),
-            replay: Replay::new(settings.flag("clean-up")),
+            repair: Repair::new(settings.get_flag("clean-up")?),
         })
     }
 }
 
 impl Strategy for Chordal {
     fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
-        let Self { spiller, engine, schedule, residence, pieces, replay } = self;
-        cx.phase("spill", || residence.fill(cx, &mut **spiller))?;
+        let Self { spiller, engine, schedule, residence, pieces, repair } = self;
+        driver.effort().excess_pressure +=
+            cx.phase("spill", || residence.fill(cx, &mut **spiller))?;
         let graph = cx.phase("build", || pieces.graph(cx, &residence.ranges));
         cx.spend(graph.edge_count())?;
         let scopes = schedule.scopes(cx);
-        let client = Allocating::new(residence.unopened, &scopes);
+        // The spiller has weighed the callee-saved registers, and counted on one for each piece.
+        let client = Allocating::new(residence.unopened, 0.0, &scopes);
         let colored = narrator::color(cx, engine, &graph, &client, &pieces.segments)?;
         driver.effort().rounds += 1;
         driver.effort().fallbacks += u64::from(residence.is_fallback);
 
-        let plan = replay.new_plan(cx);
+        let plan = repair.new_plan(cx);
         for segment in &pieces.segments {
             // Only overlapping registers or a reckless merge can leave a piece without a color.
             colored.reg(segment.node).inspect(|&reg| plan.keep(segment.range, reg));
         }
-        replay.run(cx, driver)
+        repair.run(cx, driver)
     }
 }
 

@@ -15,8 +15,8 @@ use regcolor_core::ir::{Block, Edge, Inst, Value};
 use regcolor_core::machine::{Reg, RegSet};
 
 use super::hints::Hints;
-use crate::Settings;
 use crate::spill::entry::{Entrant, EntryRule};
+use crate::{Settings, SpecError};
 
 /// How many reloads for each definition make a value start out in a callee-saved register.
 const LIKELY: f32 = 0.2;
@@ -37,13 +37,13 @@ pub(super) struct ChordalScan {
 }
 
 impl ChordalScan {
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        Self {
-            uses_hints: settings.flag("hints"),
-            rule: EntryRule::new(settings.number("opening-price") as f32),
-            outlasts_calls: settings.flag("outlast"),
+    pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        Ok(Self {
+            uses_hints: settings.get_flag("hints")?,
+            rule: EntryRule::new(settings.callee_saved()?),
+            outlasts_calls: settings.get_flag("outlast")?,
             ..Self::default()
-        }
+        })
     }
 }
 

@@ -35,16 +35,16 @@ impl Schedule {
     }
 
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
-        let passes = settings.number("passes");
+        let passes = settings.get_number("passes")?;
         if passes > MAX_PASSES || passes.fract() != 0.0 {
             let choices = format!("a whole number from 0 to {MAX_PASSES}");
             return Err(SpecError::BadValue {
                 key: "passes".into(),
-                value: settings.text("passes").into(),
+                value: settings.get_text("passes")?.into(),
                 choices,
             });
         }
-        Ok(Self { scope: settings.text("scope").into(), passes: passes as usize })
+        Ok(Self { scope: settings.get_text("scope")?.into(), passes: passes as usize })
     }
 
     /// Inner loops and heavier blocks come first.
@@ -66,14 +66,15 @@ impl Schedule {
 }
 
 pub(super) struct Allocating<'a> {
-    pub(super) unopened: RegSet,
+    pub(super) unused_callee_saved: RegSet,
+    pub(super) threshold: f64,
     pub(super) scopes: &'a [Scope],
     pub(super) listener: Option<&'a dyn Fn(Step)>,
 }
 
 impl<'a> Allocating<'a> {
-    pub(super) fn new(unopened: RegSet, scopes: &'a [Scope]) -> Self {
-        Self { unopened, scopes, listener: None }
+    pub(super) fn new(unused_callee_saved: RegSet, threshold: f64, scopes: &'a [Scope]) -> Self {
+        Self { unused_callee_saved, threshold, scopes, listener: None }
     }
 }
 
@@ -83,7 +84,11 @@ impl Client for Allocating<'_> {
     }
 
     fn unopened(&self) -> RegSet {
-        self.unopened
+        self.unused_callee_saved
+    }
+
+    fn callee_saved_threshold(&self) -> f64 {
+        self.threshold
     }
 
     fn scopes(&self) -> &[Scope] {

@@ -5,43 +5,43 @@
 //! for its whole length, and its spill code uses registers that were set aside. The paper has no
 //! calls or fixed operands: here an interval cannot have a register that any of them takes.
 
+use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::{Context, Position, Remark, Verb};
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
+use regcolor_core::block::AllocError;
 use regcolor_core::index::IdVec;
 use regcolor_core::ir::Value;
 use regcolor_core::machine::{Reg, RegSet};
+use regcolor_core::matrix::{Matrix, Planner};
 
-use super::set_aside::{SetAside, When};
-use super::{narrator, variables};
-use crate::Settings;
+use super::set_aside::SetAside;
+use super::{narrator, spill_code, variables};
+use crate::{Settings, SpecError};
 
 pub(super) struct LinearScanClassic {
-    sets_aside: When,
-    replay: Replay,
+    sets_aside: SetAside,
 }
 
 impl LinearScanClassic {
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        Self { sets_aside: When::new(settings), replay: Replay::new(settings.flag("clean-up")) }
+    pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        Ok(Self { sets_aside: SetAside::new(settings)? })
     }
 }
 
-impl Strategy for LinearScanClassic {
-    fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
-        let aside = SetAside::new(cx, self.sets_aside);
+impl Planner for LinearScanClassic {
+    fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
+        let aside = self.sets_aside.registers(cx);
         let variables = cx.phase("intervals", || variables::webs(cx));
-        let intervals = cx.phase("intervals", || intervals(cx, &variables, aside.regs()));
+        let intervals = cx.phase("intervals", || intervals(cx, &variables, aside));
         cx.spend(intervals.len())?;
         let registers = cx.phase("scan", || scan(cx, &intervals, &variables));
 
-        let (plan, register) = (self.replay.new_plan(cx), |value| registers[variables[value]]);
         for &range in cx.live_ranges().by_start() {
-            register(range.value).inspect(|&reg| plan.keep(range, reg));
+            if let Some(reg) = registers[variables[range.value]] {
+                matrix.assign(range, reg)?;
+            }
         }
-        aside.lend(cx, plan, |operand| {
-            register(cx.function().all_operands()[operand].value).is_none()
-        });
-        self.replay.run(cx, driver)
+        spill_code::assign(cx, matrix, cx.function().allocatable().prefer(aside))?;
+        Ok(Effort::default())
     }
 }
 
@@ -79,9 +79,9 @@ fn scan(
         let spill_at_interval = || {
             let later =
                 (0..active.len()).rev().take_while(|&index| active[index].0.end > interval.end);
-            let mut rivals = later
+            let mut victims = later
                 .filter(|&index| interval.allowed.intersects(machine.aliases(active[index].1)));
-            rivals.find_map(|index| Some((free(&active, Some(index))?, Some(index))))
+            victims.find_map(|index| Some((free(&active, Some(index))?, Some(index))))
         };
         let Some((reg, spilled)) =
             free(&active, None).map(|reg| (reg, None)).or_else(spill_at_interval)
@@ -93,9 +93,9 @@ fn scan(
             );
             continue;
         };
-        if let Some((rival, _)) = spilled.map(|index| active.remove(index)) {
-            tell(rival.variable, None, "no register is free, and its interval ends last");
-            registers[rival.variable] = None;
+        if let Some((victim, _)) = spilled.map(|index| active.remove(index)) {
+            tell(victim.variable, None, "no register is free, and its interval ends last");
+            registers[victim.variable] = None;
         }
         tell(
             interval.variable,

@@ -13,74 +13,14 @@ mod narrator;
 mod pereira_palsberg;
 mod pieces;
 mod set_aside;
+mod spill_code;
 mod variables;
 
 pub use chordal::graph_after_spilling;
 
-use regcolor_core::block::{Cycles, Driven, Refinements, Strategy};
-
-use crate::{Entry, OptionSpec, PartKind, Registry, Settings, SpecError};
+use crate::driven::{clean_up, remat};
+use crate::{OptionSpec, PartKind, Registry};
 use client::Schedule;
-
-const CYCLES: [(&str, Cycles); 5] = [
-    ("auto", Cycles::Auto),
-    ("xor", Cycles::Xor),
-    ("swap", Cycles::Swap),
-    ("scratch", Cycles::Scratch),
-    ("slot", Cycles::Slot),
-];
-
-impl Registry {
-    /// Adds a [`Strategy`] with a driver of its own, and with the driver's options, such as
-    /// `cycles` and `remat`. `make` is called once for each worker thread.
-    pub fn add_driven<S: Strategy + 'static>(
-        &mut self,
-        name: &str,
-        summary: &str,
-        make: impl Fn(&Settings<'_>) -> Result<S, SpecError> + Send + Sync + 'static,
-    ) -> &mut Entry {
-        let driven = move |settings: &Settings<'_>| {
-            let cycles = CYCLES.iter().find(|way| way.0 == settings.text("cycles"));
-            let mut refinements = Refinements::default();
-            (refinements.rematerializes, refinements.commutes) =
-                (settings.flag("remat"), settings.flag("commute"));
-            (refinements.sinks_stores, refinements.shares_slots) =
-                (settings.flag("sink-stores"), settings.flag("share-slots"));
-            let driven = Driven::new(make(settings)?).with_refinements(refinements);
-            Ok(driven.with_cycles(cycles.map_or(Cycles::Auto, |way| way.1)))
-        };
-        self.add_strategy(name, summary, driven)
-            .option(OptionSpec::choice(
-                "cycles",
-                &CYCLES.map(|way| way.0),
-                "how a cycle of moves is broken",
-            ))
-            .option(remat(true))
-            .option(OptionSpec::flag(
-                "commute",
-                true,
-                "tie a result to the other input of a commutable pair if that saves a move",
-            ))
-            .option(OptionSpec::flag(
-                "sink-stores",
-                true,
-                "store a value where it is evicted, if that is colder than its definition",
-            ))
-            .option(OptionSpec::flag(
-                "share-slots",
-                true,
-                "give a parameter the slot of its arguments",
-            ))
-    }
-}
-
-fn remat(default: bool) -> OptionSpec {
-    OptionSpec::flag("remat", default, "compute a constant again in place of reloading it")
-}
-
-fn clean_up(default: bool) -> OptionSpec {
-    OptionSpec::flag("clean-up", default, "reuse what a register still holds, and put off loads")
-}
 
 /// The options of a strategy that colors a graph with these parts by default.
 fn parts(
@@ -106,6 +46,7 @@ pub(crate) fn register(registry: &mut Registry) {
         .option(OptionSpec::part(PartKind::Spiller, "next-use"))
         .option(OptionSpec::part(PartKind::Coalescer, "biased"))
         .options(Schedule::options())
+        .options(OptionSpec::callee_saved())
         .option(clean_up(true));
 
     for (name, summary, coalescer) in [
@@ -117,7 +58,7 @@ pub(crate) fn register(registry: &mut Registry) {
         ("graph", "build, coalesce, color, spill and repeat, with any parts", "biased"),
     ] {
         registry
-            .add_driven(name, summary, graph::Graph::new)
+            .add_planner(name, summary, graph::Graph::new)
             .options(parts("briggs", coalescer, "cost-over-degree"))
             .option(OptionSpec::flag(
                 "webs",
@@ -130,28 +71,33 @@ pub(crate) fn register(registry: &mut Registry) {
                 "what live ranges are split around",
             ))
             .option(OptionSpec::flag(
-                "weigh-saves",
+                "caller-saves",
                 true,
-                "spill what costs less than a callee-saved register",
+                "store and load a live range around calls, where that costs less than a spill",
             ))
-            .option(clean_up(true));
+            .option(OptionSpec::flag("weigh-saves", true, "`off` means `callee-saved=any`"))
+            .options(OptionSpec::callee_saved());
     }
 
     let summary = "intervals with holes and splitting, on SSA";
     registry
-        .add_driven("linear-scan", summary, |s| Ok(linear_scan::LinearScan::new(s)))
-        .option(OptionSpec::opening_price(0.2))
-        .option(clean_up(true));
+        .add_planner("linear-scan", summary, linear_scan::LinearScan::new)
+        .option(OptionSpec::flag(
+            "follow-edges",
+            true,
+            "start a block with the registers of its likeliest predecessor",
+        ))
+        .options(OptionSpec::callee_saved());
 
     let summary = "spill by next use and color in dominance order, in one walk and with no graph";
     registry
-        .add_driven("chordal-scan", summary, |s| Ok(chordal_scan::ChordalScan::new(s)))
+        .add_driven("chordal-scan", summary, chordal_scan::ChordalScan::new)
         .option(OptionSpec::flag(
             "hints",
             true,
             "prefer the register that a later use or a parameter wants",
         ))
-        .option(OptionSpec::opening_price(crate::engine::OPENING_PRICE))
+        .options(OptionSpec::callee_saved())
         .option(OptionSpec::flag(
             "outlast",
             true,
@@ -159,22 +105,20 @@ pub(crate) fn register(registry: &mut Registry) {
         ));
 
     // These two are as their papers have them, unless an option says otherwise.
-    let classic = [set_aside::When::option(), clean_up(false), remat(false)];
+    let classic = [set_aside::SetAside::option(), clean_up(false), remat(false)];
     let summary = "pre-spill, color in MCS order, post-spill and coalesce, once";
     registry
-        .add_driven("pereira-palsberg", summary, pereira_palsberg::PereiraPalsberg::new)
+        .add_planner("pereira-palsberg", summary, pereira_palsberg::PereiraPalsberg::new)
         .options(parts("mcs", "greedy", "least-used-color"))
         .option(OptionSpec::flag("pre-spill", true, "first spill until each maximal clique fits"))
         .options(classic.clone());
     let summary = "one interval for each variable, with no holes and no splitting";
     registry
-        .add_driven("linear-scan-classic", summary, |s| {
-            Ok(linear_scan_classic::LinearScanClassic::new(s))
-        })
+        .add_planner("linear-scan-classic", summary, linear_scan_classic::LinearScanClassic::new)
         .options(classic);
 
     let summary = "xDSL's backward walk with a stack of registers, spilling where that is empty";
     registry
-        .add_driven("naive", summary, |s| Ok(naive::Naive::new(s)))
+        .add_planner("naive", summary, |_| Ok(naive::Naive))
         .options([clean_up(false), remat(false)]);
 }

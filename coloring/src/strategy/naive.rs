@@ -7,41 +7,38 @@
 //! - Blocks are walked last to first, and what a block passes on is allocated at its end.
 //! - A parameter shares its arguments' register, and a result its tied input's, only where they do
 //!   not interfere. Elsewhere the driver inserts a move.
-//! - A value that finds the stack empty lives in memory.
+//! - A value that finds the stack empty lives in memory. Its operands take any register that is
+//!   free there, and where none is, the instruction is repaired.
 
+use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::{Context, Position, Remark, Verb};
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
+use regcolor_core::block::AllocError;
 use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::{Block, Function, Inst, Value};
 use regcolor_core::machine::{Reg, RegSet};
+use regcolor_core::matrix::{Matrix, Planner};
 use regcolor_core::pool::{Pool, PoolError, Register, RegisterStack, ValueAllocator, ValueTypes};
 
-use super::{narrator, variables};
-use crate::Settings;
+use super::{narrator, spill_code, variables};
 
-pub(super) struct Naive(Replay);
+pub(super) struct Naive;
 
-impl Naive {
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        Self(Replay::new(settings.flag("clean-up")))
-    }
-}
-
-impl Strategy for Naive {
-    fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
+impl Planner for Naive {
+    fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
         let mut walk = Walk::new(cx);
         let blocks = cx.order().blocks().iter().rev();
         cx.phase("scan", || blocks.copied().try_for_each(|block| walk.allocate_block(block)))
             .map_err(|error| AllocError::Mistake(error.to_string()))?;
 
-        let (plan, types) = (self.0.new_plan(cx), &walk.allocator.types);
+        let types = &walk.allocator.types;
         for &range in cx.live_ranges().by_start() {
-            let register = types.register(walk.variables[range.value]);
-            register
-                .and_then(|it| types.part(range.value, it))
-                .inspect(|&reg| plan.keep(range, reg));
+            let whole = types.register(walk.variables[range.value]);
+            if let Some(reg) = whole.and_then(|whole| types.part(range.value, whole)) {
+                matrix.assign(range, reg)?;
+            }
         }
-        self.0.run(cx, driver)
+        spill_code::assign(cx, matrix, cx.function().allocatable())?;
+        Ok(Effort::default())
     }
 }
 
@@ -101,6 +98,7 @@ impl<'a> Walk<'a> {
         self.allocate(of(true, true).chain(of(true, false)).chain(of(false, true)))?;
         for result in operands {
             if let Some(input) = result.tie().map(|input| operands[input].value)
+                && operands.iter().filter(|other| other.value == input).count() == 1
                 && self.can_hand_over(result.value, input, now)
             {
                 let pair = [result.value, input].map(|value| self.variables[value]);
@@ -109,9 +107,16 @@ impl<'a> Walk<'a> {
                 self.first[pair[0]] = Position::END;
             }
         }
-        self.free(of(true, true), now);
+        // A tied result has its register from the start, for its input is copied there.
+        let results = |is_late| {
+            let results = operands.iter().filter(|it| it.is_def());
+            results
+                .filter(move |it| is_late == (it.is_late() && it.tie().is_none()))
+                .map(|it| it.value)
+        };
+        self.free(results(true), now);
         self.allocate(of(false, false))?;
-        self.free(of(true, false), now);
+        self.free(results(false), now);
         Ok(())
     }
 

@@ -5,14 +5,16 @@
 //! The graph is that of the variables, not of SSA values. It is usually chordal all the same, and
 //! then the coloring is optimal; if it is not, the coloring is only greedy.
 
+use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::Context;
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
+use regcolor_core::block::AllocError;
 use regcolor_core::machine::RegSet;
+use regcolor_core::matrix::{Matrix, Planner};
 
 use super::client::{Allocating, Schedule};
 use super::graph::{Round, Rules};
-use super::narrator;
-use super::set_aside::{SetAside, When};
+use super::set_aside::SetAside;
+use super::{narrator, spill_code};
 use crate::engine::Engine;
 use crate::spill::cliques::pre_spill;
 use crate::{Settings, SpecError};
@@ -21,9 +23,8 @@ pub(super) struct PereiraPalsberg {
     engine: Engine,
     schedule: Schedule,
     pre_spills: bool,
-    sets_aside: When,
+    sets_aside: SetAside,
     round: Round,
-    replay: Replay,
 }
 
 impl PereiraPalsberg {
@@ -31,21 +32,20 @@ impl PereiraPalsberg {
         Ok(Self {
             engine: settings.engine()?,
             schedule: Schedule::new(settings)?,
-            pre_spills: settings.flag("pre-spill"),
-            sets_aside: When::new(settings),
+            pre_spills: settings.get_flag("pre-spill")?,
+            sets_aside: SetAside::new(settings)?,
             round: Round::default(),
-            replay: Replay::new(settings.flag("clean-up")),
         })
     }
 }
 
-impl Strategy for PereiraPalsberg {
-    fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
-        let Self { engine, round, replay, .. } = self;
-        let aside = SetAside::new(cx, self.sets_aside);
-        let rules = Rules { webs: true, remat: driver.rematerializes(), ..Rules::default() };
-        cx.phase("renumber", || round.candidates.renumber(cx, rules));
-        round.candidates.withhold(aside.regs());
+impl Planner for PereiraPalsberg {
+    fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
+        let Self { engine, round, .. } = self;
+        let aside = self.sets_aside.registers(cx);
+        let rules = Rules { webs: true, ..Rules::default() };
+        cx.phase("renumber", || round.candidates.renumber(cx, matrix, rules));
+        round.candidates.withhold(aside);
 
         let mut graph = cx.phase("build", || round.build(cx, false));
         cx.spend(graph.nodes().len() + graph.edge_count())?;
@@ -63,15 +63,13 @@ impl Strategy for PereiraPalsberg {
         }
         // The engine orders, colors, post-spills and coalesces.
         let scopes = self.schedule.scopes(cx);
-        let client = Allocating::new(RegSet::EMPTY, &scopes);
+        let client = Allocating::new(RegSet::EMPTY, 0.0, &scopes);
         let colored = narrator::color(cx, engine, &graph, &client, &round.segments)?;
-        driver.effort().rounds += 1;
 
-        let plan = replay.new_plan(cx);
-        round.fill(&colored, plan);
-        aside.lend(cx, plan, |operand| {
-            round.node(operand).and_then(|node| colored.reg(node)).is_none()
-        });
-        replay.run(cx, driver)
+        round.fill(&colored, matrix)?;
+        spill_code::assign(cx, matrix, cx.function().allocatable().prefer(aside))?;
+        let mut effort = Effort::default();
+        effort.rounds = 1;
+        Ok(effort)
     }
 }

@@ -6,7 +6,6 @@
 
 use petgraph::unionfind::UnionFind;
 use regcolor_core::analysis::{Context, LiveRange};
-use regcolor_core::cost::Prices;
 use regcolor_core::graph::{
     Affinity, Constraints, GraphBuilder, InterferenceGraph, Node, NodeData, Segment,
 };
@@ -14,7 +13,6 @@ use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::{Block, Constraint, Edge, Value};
 
 use super::affinities;
-use crate::engine::OPENING_PRICE;
 
 const ABSENT: u32 = u32::MAX;
 
@@ -39,7 +37,6 @@ pub(super) struct Pieces {
 impl Pieces {
     /// The graph of the pieces. Every register of a value's class is allowed, and fixed registers
     /// and clobbers only shape preferences: precolored nodes would make coloring NP-complete.
-    /// The spiller has counted on a register for each piece, so each is worth opening one for.
     pub(super) fn graph(&mut self, cx: &Context<'_>, ranges: &[LiveRange]) -> InterferenceGraph {
         let function = cx.function();
         self.find_arrivals(cx, ranges);
@@ -54,7 +51,7 @@ impl Pieces {
                 NodeData::new(
                     function.class(range.value),
                     function.home(range.value),
-                    OPENING_PRICE.into(),
+                    cx.prices().store,
                 )
             };
             let is_definition = node.is_none();
@@ -173,7 +170,7 @@ impl Pieces {
             affinities::add(builder, cx, block, inst, node);
             for (index, &operand) in operands.iter().enumerate() {
                 let Some(data) = node(index).map(|node| builder.node_mut(node)) else { continue };
-                data.cost += weight * Prices::DEFAULT.load;
+                data.cost += weight * cx.prices().load;
                 if let Constraint::Class(class) = operand.constraint
                     && (class != function.class(operand.value)
                         || cx.machine().home(class) != cx.machine().members(class))

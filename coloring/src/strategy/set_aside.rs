@@ -4,23 +4,22 @@
 //! They are caller-saved where they can be, and are the ones that fixed operands name least.
 
 use regcolor_core::analysis::{Context, fixed_register};
-use regcolor_core::block::Plan;
 use regcolor_core::index::IdVec;
 use regcolor_core::ir::{Constraint, Function, Inst};
 use regcolor_core::machine::{Bank, Reg, RegSet};
 
-use crate::{OptionSpec, Settings};
+use crate::{OptionSpec, Settings, SpecError};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum When {
+pub(super) enum SetAside {
     /// In a bank whose pressure is too high, or whose registers some instruction takes.
     Needed,
     Always,
-    /// Each reload then evicts some value, and counts as a repair.
+    /// A reload that finds no free register then evicts some value, and counts as a repair.
     Never,
 }
 
-impl When {
+impl SetAside {
     pub(super) fn option() -> OptionSpec {
         OptionSpec::choice(
             "set-aside",
@@ -29,38 +28,27 @@ impl When {
         )
     }
 
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        match settings.text("set-aside") {
+    pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        Ok(match settings.get_text("set-aside")? {
             "always" => Self::Always,
             "never" => Self::Never,
             _ => Self::Needed,
-        }
+        })
     }
-}
 
-pub(super) struct SetAside {
-    banks: IdVec<Bank, Vec<Reg>>,
-    all: RegSet,
-}
-
-impl SetAside {
-    pub(super) fn new(cx: &Context<'_>, when: When) -> Self {
+    /// The registers to set aside, with all that overlap them.
+    pub(super) fn registers(self, cx: &Context<'_>) -> RegSet {
         let (function, machine) = (cx.function(), cx.machine());
         let mut needs = IdVec::filled(0, machine.banks().len());
         for inst in function.insts() {
-            for_each_seat(
-                function,
-                inst,
-                |_| true,
-                |_, bank, seat| needs[bank] = needs[bank].max(seat + 1),
-            );
+            count_needs(function, inst, &mut needs);
         }
         let reserved = cx.reservations().iter().fold(RegSet::EMPTY, |all, next| all | next.regs);
         let choose = |bank| {
             let regs = cx.whole_registers(bank);
             let is_tight =
                 || regs.intersects(reserved) || cx.pressure().max_live(bank) > regs.len();
-            let is_wanted = when == When::Always || (when == When::Needed && is_tight());
+            let is_wanted = self == Self::Always || (self == Self::Needed && is_tight());
             let mut order: Vec<Reg> = (regs & machine.spillable()).into_iter().collect();
             order.sort_by_key(|&reg| {
                 let is_in = |set: RegSet| set.intersects(machine.aliases(reg));
@@ -73,66 +61,28 @@ impl SetAside {
             order.truncate(if is_wanted { needs[bank] } else { 0 });
             order
         };
-        let banks: IdVec<Bank, Vec<Reg>> = machine.banks().map(choose).collect();
-        Self { all: machine.overlapping(banks.iter().flatten().copied().collect()), banks }
-    }
-
-    /// The registers, with all that overlap them.
-    pub(super) fn regs(&self) -> RegSet {
-        self.all
-    }
-
-    /// Gives one to each operand that `is_spilled`, by its index among all.
-    pub(super) fn lend(
-        &self,
-        cx: &Context<'_>,
-        plan: &mut Plan,
-        is_spilled: impl Fn(usize) -> bool,
-    ) {
-        let function = cx.function();
-        for inst in function.insts() {
-            for_each_seat(function, inst, &is_spilled, |index, bank, seat| {
-                let allowed = function.allowed(function.all_operands()[index]);
-                let fits = |&whole: &Reg| (cx.machine().aliases(whole) & allowed).first();
-                self.banks[bank].get(seat).and_then(fits).inspect(|&reg| plan.lend(index, reg));
-            });
-        }
+        machine.overlapping(machine.banks().flat_map(choose).collect())
     }
 }
 
-/// Numbers the operands of `inst` that need a register, from 0 in each bank. Repeated inputs and
-/// ties share a number, and so do an early input and a late result.
-fn for_each_seat(
-    function: &Function,
-    inst: Inst,
-    is_spilled: impl Fn(usize) -> bool,
-    mut visit: impl FnMut(usize, Bank, usize),
-) {
-    let (operands, first) = (function.operands(inst), function.operand_span(inst).start);
+/// Raises `needs` to the registers of each bank that the operands of `inst` take, fixed ones aside.
+/// Repeated inputs and ties share a register, and so do an early input and a late result.
+fn count_needs(function: &Function, inst: Inst, needs: &mut IdVec<Bank, usize>) {
+    let operands = function.operands(inst);
     let needs_own = |index: usize| {
         let is_tied_to = operands.iter().any(|other| other.tie() == Some(index));
         matches!(operands[index].constraint, Constraint::Class(_) | Constraint::Tied(_))
             && fixed_register(function, operands, index).is_none()
             && !is_tied_to
             && !operands[..index].contains(&operands[index])
-            && is_spilled(first + index)
     };
-    // Whether an operand holds its register at the early moment, and at the late one.
-    let moments = |index: usize| {
-        let operand = operands[index];
-        [
-            operand.is_use() || !operand.is_late() || operand.tie().is_some(),
-            operand.is_def() || operand.is_late(),
-        ]
-    };
-    let mut seated: Vec<(Bank, usize, [bool; 2])> = Vec::new();
+    // How many hold their register at the early moment, and how many at the late one.
+    let mut counts: IdVec<Bank, [usize; 2]> = IdVec::filled([0; 2], needs.len());
     for index in (0..operands.len()).filter(|&index| needs_own(index)) {
-        let (bank, [early, late]) = (function.bank(operands[index].value), moments(index));
-        let is_taken = |seat| {
-            seated.iter().any(|&(b, s, [e, l])| (b, s) == (bank, seat) && (e && early || l && late))
-        };
-        let seat = (0..).find(|&seat| !is_taken(seat)).unwrap_or_default();
-        seated.push((bank, seat, [early, late]));
-        visit(first + index, bank, seat);
+        let (operand, bank) = (operands[index], function.bank(operands[index].value));
+        let [early, late] = &mut counts[bank];
+        *early += usize::from(operand.is_use() || !operand.is_late() || operand.tie().is_some());
+        *late += usize::from(operand.is_def() || operand.is_late());
+        needs[bank] = needs[bank].max(*early).max(*late);
     }
 }

@@ -162,6 +162,8 @@ pub struct Effort {
     pub rounds: u64,
     /// How many functions an exact spiller left to the usual one.
     pub fallbacks: u64,
+    /// At how many instructions a spiller left more values in registers than fit.
+    pub excess_pressure: u64,
 }
 
 impl std::ops::AddAssign for Effort {
@@ -169,6 +171,7 @@ impl std::ops::AddAssign for Effort {
         self.evictions = self.evictions.saturating_add(other.evictions);
         self.repairs = self.repairs.saturating_add(other.repairs);
         self.rounds = self.rounds.saturating_add(other.rounds);
+        self.excess_pressure = self.excess_pressure.saturating_add(other.excess_pressure);
         self.fallbacks = self.fallbacks.saturating_add(other.fallbacks);
     }
 }

@@ -9,7 +9,8 @@ use super::{
     Decision, Dominators, Frequency, LiveRanges, Liveness, Loops, NextUses, Order, Pressure,
     Reservation, Sink,
 };
-use super::{Loop, Remark};
+use super::{Loop, Remark, Uses};
+use crate::cost::Prices;
 use crate::index::Lists;
 use crate::ir::{Block, Function, Inst, Value};
 use crate::machine::{Bank, Machine, RegSet};
@@ -24,6 +25,7 @@ pub struct BudgetExhausted;
 /// strategy is timed for exactly those that it needs.
 pub struct Context<'f> {
     function: &'f Function,
+    prices: Prices,
     caller_saved: RegSet,
     /// Whether each of the function's sets of clobbers is that of a call.
     calls: SmallVec<[bool; 16]>,
@@ -41,10 +43,11 @@ pub struct Context<'f> {
     next_uses: OnceCell<NextUses>,
     ranges: OnceCell<LiveRanges>,
     reservations: OnceCell<Vec<Reservation>>,
+    uses: OnceCell<Uses>,
 }
 
 impl<'f> Context<'f> {
-    /// A context with no budget and no trace.
+    /// A context with the default prices, no budget and no trace.
     pub fn new(function: &'f Function) -> Self {
         let caller_saved = function.allocatable() & function.machine().call_clobbers();
         let is_call = |&clobbers: &RegSet| {
@@ -53,6 +56,7 @@ impl<'f> Context<'f> {
         };
         Self {
             function,
+            prices: Prices::DEFAULT,
             caller_saved,
             calls: function.clobber_sets().iter().map(is_call).collect(),
             steps_left: Cell::new(u64::MAX),
@@ -68,6 +72,7 @@ impl<'f> Context<'f> {
             next_uses: OnceCell::new(),
             ranges: OnceCell::new(),
             reservations: OnceCell::new(),
+            uses: OnceCell::new(),
         }
     }
 
@@ -77,18 +82,39 @@ impl<'f> Context<'f> {
         Self { steps_left: Cell::new(steps), ..self }
     }
 
+    /// Has allocators make their choices by `prices`.
+    #[must_use]
+    pub fn with_prices(self, prices: Prices) -> Self {
+        Self { prices, ..self }
+    }
+
     /// Reports decisions and phase times to `sink`.
     #[must_use]
     pub fn with_sink(self, sink: &'f dyn Sink) -> Self {
         Self { sink: Some(sink), ..self }
     }
 
-    /// A context for a function derived from this one, with the same trace and remaining budget.
+    /// A context for a function derived from this one, with the same prices, trace and remaining budget.
     pub fn derived<'g>(&self, function: &'g Function) -> Context<'g>
     where
         'f: 'g,
     {
-        Context { sink: self.sink, ..Context::new(function).with_budget(self.steps_left.get()) }
+        let (prices, sink) = (self.prices, self.sink);
+        Context { prices, sink, ..Context::new(function).with_budget(self.steps_left.get()) }
+    }
+
+    /// The same, for a function that differs only in its operands' constraints.
+    pub(crate) fn for_same_flow<'g>(&self, function: &'g Function) -> Context<'g>
+    where
+        'f: 'g,
+    {
+        Context {
+            order: self.order.clone(),
+            loops: self.loops.clone(),
+            frequency: self.frequency.clone(),
+            liveness: self.liveness.clone(),
+            ..self.derived(function)
+        }
     }
 
     /// Takes `steps` from the budget. A step is about the work of looking at one instruction or
@@ -162,6 +188,12 @@ impl<'f> Context<'f> {
     #[inline]
     pub fn machine(&self) -> &'f Machine {
         self.function.machine()
+    }
+
+    /// The prices that allocators should choose by.
+    #[inline]
+    pub fn prices(&self) -> &Prices {
+        &self.prices
     }
 
     /// The allocatable registers that a call destroys.
@@ -251,6 +283,12 @@ impl<'f> Context<'f> {
     #[inline]
     pub fn reservations(&self) -> &[Reservation] {
         self.reservations.get_or_init(|| self.phase("live ranges", || Reservation::all(self)))
+    }
+
+    /// The use positions of all values. Every block must be reachable.
+    #[inline]
+    pub fn uses(&self) -> &Uses {
+        self.uses.get_or_init(|| self.phase("live ranges", || Uses::new(self)))
     }
 
     /// [`Self::live_ranges`], if they have been computed.

@@ -17,6 +17,7 @@ mod reservations;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod uses;
 mod webs;
 
 pub use context::{BudgetExhausted, Context};
@@ -34,4 +35,5 @@ pub use pressure::Pressure;
 pub use ranges::{LiveRange, LiveRanges, first_moment, fixed_register, last_moment};
 pub use reservations::Reservation;
 pub use trace::{Decision, Remark, Sink, Verb};
+pub use uses::{Use, Uses};
 pub use webs::Webs;

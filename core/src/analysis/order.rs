@@ -46,6 +46,24 @@ impl Position {
         Self(self.0 + 1)
     }
 
+    /// The moment before, or the same if it is the first.
+    #[inline]
+    #[must_use]
+    pub fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+
+    /// How many moments come before this one.
+    #[inline]
+    pub(crate) fn number(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub(crate) fn numbered(number: usize) -> Self {
+        Self(number as u32)
+    }
+
     /// The gap of the instruction `count` further on.
     #[inline]
     #[must_use]

@@ -53,8 +53,11 @@ impl Reservation {
             if operand.value == value
                 && operand.is_use()
                 && (operand.is_late() || self.at == self.at.early())
+                && let Some(reg) = fixed_register(function, operands, index)
+                // An early result would overwrite the value before other operands read it there.
+                && !operands.iter().any(|it| it.tie() == Some(index) && !it.is_late())
             {
-                fixed_register(function, operands, index).inspect(|&reg| regs.remove(reg));
+                regs.remove(reg);
             }
         }
         regs

@@ -9,7 +9,7 @@ use crate::derive::{is_normal, lower};
 use crate::emit::boundary::SharedBoundaries;
 use crate::emit::{Cycles, Refinements, Sequencer, finish, rematerialize};
 use crate::index::IdVec;
-use crate::ir::{Block, Function, Value};
+use crate::ir::{Block, Function, Inst, Value};
 use crate::machine::BankSpec;
 use crate::validate::{Invalid, has_registers, place_in_isolation};
 
@@ -86,6 +86,18 @@ impl Driver {
     /// Whether [`constants`](super::constants) are computed again in place of being reloaded.
     pub fn rematerializes(&self) -> bool {
         self.refinements.rematerializes
+    }
+
+    pub(crate) fn commutes(&self) -> bool {
+        self.refinements.commutes
+    }
+
+    /// Adds to the result the instructions that were commuted before the walk.
+    pub(crate) fn note_commuted(&mut self, insts: Vec<Inst>) {
+        if let Some(allocation) = &mut self.result {
+            allocation.commuted.extend(insts);
+            allocation.commuted.sort_unstable();
+        }
     }
 
     /// Counts that the strategy keeps about the function in hand. The driver adds the evictions.

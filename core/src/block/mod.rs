@@ -1,18 +1,21 @@
 //! The block interface, and the one driver that runs every strategy through it.
 //!
 //! A [`Strategy`] does the work that needs the whole function, and then hands a
-//! [`BlockAllocator`] to the [`Driver`]. The block allocator either decides as it goes, or is the
-//! [`Replay`] of a [`Plan`]. The driver joins the blocks' boundaries, places stores and packs slots.
+//! [`BlockAllocator`] to the [`Driver`]. The block allocator decides as it goes, or emits a
+//! [matrix](crate::matrix), or is the [`Repair`] of a [`Plan`]. The driver joins the blocks' boundaries, places stores and packs slots.
 
 mod driver;
 mod edges;
 mod error;
-mod plan;
+mod repair;
+mod replay;
 mod walk;
 
 pub use driver::{Driven, Driver, in_normal_form};
 pub use error::AllocError;
-pub use plan::{Plan, Replay};
+pub use repair::{Plan, Repair};
+#[expect(deprecated, reason = "programs written against 0.1 use it")]
+pub use replay::Replay;
 pub use walk::BlockAllocation;
 
 pub use crate::emit::{

@@ -213,6 +213,28 @@ impl<'a> BlockAllocation<'a> {
         self.place(wishes).inspect(|()| self.cx.stepped())
     }
 
+    /// Records the next instruction as it has been planned. See [`Placer::place_as_planned`].
+    #[inline]
+    pub(crate) fn step_as_planned(
+        &mut self,
+        regs: &[Option<Reg>],
+        changes: &[(Value, Option<Reg>)],
+    ) {
+        self.finish_entry();
+        let (cx, function, block) = (self.cx, self.cx.function(), self.block);
+        let inst = self.remaining.next().expect("a plan has one step for each instruction");
+        let dies = &cx.liveness().dies()[function.operand_span(inst)];
+        let step = Step { block, inst, operands: function.operands(inst), dies, transits: &[] };
+        self.walk.placer.place_as_planned(cx, step, regs, changes);
+        cx.stepped();
+    }
+
+    /// Whether the next instruction is a terminator whose edges share a boundary with others.
+    #[inline]
+    pub(crate) fn is_at_shared_boundary(&self) -> bool {
+        self.remaining.len() == 1 && self.walk.shared.is_source(self.block)
+    }
+
     #[inline]
     fn place(&mut self, wishes: &impl Preferences) -> Result<(), AllocError> {
         self.finish_entry();
@@ -223,10 +245,8 @@ impl<'a> BlockAllocation<'a> {
         let Walk { placer, shared, commutes, .. } = &mut *self.walk;
         let may_be_held = function.has_unsplittable_edges() && self.remaining.len() == 0;
         let held = if may_be_held { shared.hold(cx, block, &placer.file) } else { None };
-        let commuted = function
-            .commutable(inst)
-            .filter(|_| *commutes && !may_be_held)
-            .and_then(|pair| placer.commute(function, step, pair, wishes));
+        let may_commute = *commutes && !may_be_held && function.commutable(inst).is_some();
+        let commuted = if may_commute { placer.commute(function, step, wishes) } else { None };
         step.operands = commuted.as_deref().unwrap_or(step.operands);
         match &held {
             Some(held) => (step.operands, step.transits) = (&held.operands, &held.transits),

@@ -271,7 +271,7 @@ impl Judge<'_> {
 }
 
 /// For each value with one definition, that instruction if it is rematerializable.
-pub(crate) fn remat_definitions(function: &Function) -> IdVec<Value, Option<Inst>> {
+pub(super) fn remat_definitions(function: &Function) -> IdVec<Value, Option<Inst>> {
     let mut definitions = IdVec::filled(None, function.values().len());
     let mut seen = IdVec::filled(false, function.values().len());
     function

@@ -14,7 +14,6 @@ mod tests;
 
 pub use error::{CheckError, Culprit, Fault};
 pub use interpreter::{Divergence, interpret};
-pub(crate) use legality::remat_definitions;
 
 use crate::allocation::{Allocation, Location};
 use crate::ir::{Function, Operand};

@@ -2,6 +2,10 @@
 //!
 //! `docs/cost-model.md` states it in full.
 
+mod policy;
+
+pub use policy::CalleeSavedPolicy;
+
 use std::ops::AddAssign;
 
 use crate::allocation::{Action, Allocation, Location, Point};
@@ -31,7 +35,7 @@ pub struct Prices {
 }
 
 impl Prices {
-    /// The default prices. Strategies make their choices by these.
+    /// The default prices.
     pub const DEFAULT: Self =
         Self { load: 4.0, store: 1.0, copy: 0.2, cheap_remat: 0.2, remat: 1.0, callee_saved: 5.0 };
     /// The highest price. It keeps every score finite.

@@ -11,7 +11,6 @@ use super::terminators::Merged;
 use super::{Derived, Role, Source, renaming};
 use crate::allocation::Location;
 use crate::analysis::Context;
-use crate::check::remat_definitions;
 use crate::index::{Id, IdVec, Lists};
 use crate::ir::{Block, Constraint, Edge, Function, FunctionBuilder, Inst, Operand, Value};
 
@@ -76,7 +75,7 @@ pub fn lower(cx: &Context<'_>) -> Result<Derived, LowerError> {
         insts: IdVec::default(),
         edges: IdVec::default(),
         values: IdVec::default(),
-        remats: remat_definitions(original),
+        definitions: count_definitions(original),
         sources: vec![Source::Unreachable; original.all_operands().len()],
     };
     if lowering.needs_new_entry() {
@@ -115,7 +114,8 @@ struct Lowering<'a> {
     insts: IdVec<Inst, (Inst, Role)>,
     edges: IdVec<Edge, Option<Edge>>,
     values: IdVec<Value, Value>,
-    remats: IdVec<Value, Option<Inst>>,
+    /// How often each variable is defined.
+    definitions: IdVec<Value, u32>,
     sources: Vec<Source>,
 }
 
@@ -220,7 +220,7 @@ impl Lowering<'_> {
         // A variable with several definitions cannot be recomputed, though each of its names could.
         let is_remat = matches!(
             (original.operands(first), &merged.operands[..own]),
-            ([result], [lowered]) if self.remats[result.value].is_some() && lowered.is_def()
+            ([result], [lowered]) if original.remat(first).is_some() && self.definitions[result.value] == 1 && lowered.is_def()
         );
         // The pair keeps its numbers only if no operand was left out.
         let is_whole = run.len() == 1
@@ -399,4 +399,14 @@ impl Lowering<'_> {
         self.live_pins.extend(results.filter(|entry| !*entry.1).map(|(result, _)| result.value));
         Ok(())
     }
+}
+
+fn count_definitions(function: &Function) -> IdVec<Value, u32> {
+    let mut counts = IdVec::filled(0, function.values().len());
+    let params = function.blocks().flat_map(|block| function.params(block)).copied();
+    let results = function.all_operands().iter().filter(|it| it.is_def()).map(|it| it.value);
+    for value in params.chain(results) {
+        counts[value] += 1;
+    }
+    counts
 }

@@ -89,6 +89,12 @@ impl SharedBoundaries {
         Ok(this)
     }
 
+    /// Whether `block` is a source of a group.
+    #[inline]
+    pub(crate) fn is_source(&self, block: Block) -> bool {
+        self.membership.get(block.index()).is_some_and(|groups| groups[SOURCE].is_some())
+    }
+
     /// The terminator of `block` as it must be placed, if the block is a source of a group.
     #[inline]
     pub(crate) fn hold(
@@ -111,6 +117,7 @@ impl SharedBoundaries {
                     group.try_reg(cx, &items[..1], reg);
                 }
             }
+            group.load_params(cx, &crossing, file);
         }
         group.held(cx, block)
     }
@@ -165,6 +172,24 @@ impl Group {
             }
         }
         Ok(())
+    }
+
+    /// A value in memory that supplies several parameters would be copied to a slot for each. It
+    /// crosses in a register instead, if one is free.
+    fn load_params(&mut self, cx: &Context<'_>, crossing: &[(Item, Value)], file: &RegisterFile) {
+        let (function, machine) = (cx.function(), cx.machine());
+        let is_open = |item: &Item| matches!(item, Item::Param(_)) && !self.regs.contains_key(item);
+        let mut open: Vec<_> = crossing.iter().copied().filter(|it| is_open(&it.0)).collect();
+        open.sort_unstable_by_key(|&(item, value)| (value, item));
+        let mut taken = machine.overlapping(file.occupied()) | file.unopened();
+        for supplied in open.chunk_by(|a, b| a.1 == b.1).filter(|supplied| supplied.len() > 1) {
+            let (value, items) =
+                (supplied[0].1, supplied.iter().map(|it| it.0).collect::<Vec<_>>());
+            if let Some(reg) = machine.pick(function.class(value), function.home(value) - taken) {
+                taken |= machine.aliases(reg);
+                self.try_reg(cx, &items, reg);
+            }
+        }
     }
 
     /// Gives `reg` to `items` if every source and target can then still be satisfied.

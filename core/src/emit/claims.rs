@@ -90,6 +90,12 @@ pub(super) struct Claims {
 }
 
 impl Claims {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        (self.read, self.read_late, self.written, self.written_early) = Default::default();
+        self.inputs.clear();
+    }
+
     /// The registers in which `value` is read already.
     #[inline]
     pub(super) fn holding(&self, value: Value) -> RegSet {
@@ -132,7 +138,7 @@ impl Claims {
     }
 
     #[inline]
-    fn take(&mut self, function: &Function, operand: Operand, reg: Reg) {
+    pub(super) fn take(&mut self, function: &Function, operand: Operand, reg: Reg) {
         let aliases = function.machine().aliases(reg);
         if operand.is_def() {
             self.written |= aliases;

@@ -13,7 +13,7 @@ use super::search::{self, NoSolution};
 use super::{Preferences, RegisterFile, Request, Resident};
 use crate::allocation::Point;
 use crate::analysis::{Context, Decision};
-use crate::ir::{Block, Constraint, Function, Inst, Operand, Value};
+use crate::ir::{Block, Constraint, Function, Inst, Operand, Value, move_tie};
 use crate::machine::{Reg, RegSet};
 
 /// Why an instruction could not be placed.
@@ -41,8 +41,8 @@ pub(crate) struct Placer {
     pub(crate) file: RegisterFile,
     pub(crate) record: Record,
     demands: Vec<Demand>,
-    claims: Claims,
-    regs: Vec<Option<Reg>>,
+    pub(super) claims: Claims,
+    pub(super) regs: Vec<Option<Reg>>,
     /// The registers of values that die here.
     leaving: RegSet,
 }
@@ -124,35 +124,23 @@ impl Placer {
         true
     }
 
-    /// The operands with the tie moved to the other input of `pair`, if that saves a move: where the
+    /// The operands with the tie moved to the other input of a commutable pair, if that saves a move: where the
     /// tied input lives on and the other does not, or the result would like the other's register.
     pub(crate) fn commute(
         &mut self,
         function: &Function,
         step: Step<'_>,
-        pair: [usize; 2],
         wishes: &impl Preferences,
     ) -> Option<SmallVec<[Operand; 4]>> {
-        let mut ties = step.operands.iter().enumerate().filter_map(|it| Some((it.0, it.1.tie()?)));
-        let ((result, tied), None) = (ties.next()?, ties.next()) else { return None };
-        let other = pair[1 - pair.iter().position(|&index| index == tied)?];
-        let [a, b] = [tied, other].map(|index| step.operands[index]);
-        let reg = self.file.reg(b.value).filter(|&reg| function.allowed(a).contains(reg))?;
+        let indices @ [result, tied, other] = function.commutable_tie(step.inst)?;
+        let accepts = |&reg: &Reg| function.allowed(step.operands[tied]).contains(reg);
+        let reg = self.file.reg(step.operands[other].value).filter(accepts)?;
         let is_wished = wishes.wish(step.operands[result].value) == Some(reg);
-        // The other input may be one that can be in memory. The tied one then inherits that.
-        let is_loose = b.is_plain() || (b.constraint == Constraint::Any && b.has_usual_timing());
-        let are_alike =
-            a.is_plain() && is_loose && function.class(a.value) == function.class(b.value);
-        // A further operand with one of the values might not be able to share its new place.
-        let mentions = step.operands.iter().filter(|it| it.value == a.value || it.value == b.value);
-        let are_free = are_alike && a.value != b.value && mentions.count() == 2;
-        if !are_free || !step.dies[other] || (step.dies[tied] && !is_wished) {
+        if !step.dies[other] || (step.dies[tied] && !is_wished) {
             return None;
         }
         let mut operands = SmallVec::<[Operand; 4]>::from(step.operands);
-        (operands[tied], operands[other]) =
-            (a.constrained(b.constraint), b.constrained(a.constraint));
-        operands[result].constraint = Constraint::Tied(other as u8);
+        move_tie(&mut operands, indices);
         self.record.commuted.push(step.inst);
         Some(operands)
     }
@@ -193,7 +181,7 @@ impl Placer {
         let destroyed = clobbers | self.claims.written;
         self.file.displace(destroyed);
         self.file.displaced.retain(|&value| dying().all(|(operand, _)| operand.value != value));
-        self.rehouse(function, destroyed, wishes)?;
+        self.relocate_displaced(function, destroyed, wishes)?;
         self.emit(cx, step);
 
         let span = function.operand_span(step.inst);
@@ -205,7 +193,7 @@ impl Placer {
     }
 
     fn begin(&mut self, step: Step<'_>) {
-        self.claims = Claims::default();
+        self.claims.clear();
         self.regs.clear();
         self.regs.resize(step.operands.len(), None);
         let dying = step.operands.iter().zip(step.dies).filter(|entry| *entry.1);
@@ -350,7 +338,7 @@ impl Placer {
         }
     }
 
-    fn store_slot_inputs(&mut self, step: Step<'_>) {
+    pub(super) fn store_slot_inputs(&mut self, step: Step<'_>) {
         for (operand, reg) in step.operands.iter().zip(&self.regs) {
             let value = operand.value;
             if reg.is_none() && operand.is_use() && !self.file.is_stored(value) {
@@ -361,7 +349,7 @@ impl Placer {
     }
 
     /// Finds registers for the displaced values that live through the instruction.
-    fn rehouse(
+    fn relocate_displaced(
         &mut self,
         function: &Function,
         destroyed: RegSet,
@@ -407,7 +395,7 @@ impl Placer {
     }
 
     /// Records the net change of this gap.
-    fn emit(&mut self, cx: &Context<'_>, step: Step<'_>) {
+    pub(super) fn emit(&mut self, cx: &Context<'_>, step: Step<'_>) {
         let (at, mut held) = (Point::Before(step.inst), self.file.occupied());
         for &(value, reg) in &self.claims.inputs {
             self.record.transfer(value, self.origin(value), Place::Reg(reg), false);
@@ -443,7 +431,13 @@ impl Placer {
     }
 
     #[inline]
-    fn define(&mut self, cx: &Context<'_>, step: Step<'_>, index: usize, reg: Option<Reg>) {
+    pub(super) fn define(
+        &mut self,
+        cx: &Context<'_>,
+        step: Step<'_>,
+        index: usize,
+        reg: Option<Reg>,
+    ) {
         let Operand { value, constraint, .. } = step.operands[index];
         let Some(reg) = reg else {
             self.record.evictions += u64::from(constraint == Constraint::Any && !step.dies[index]);

@@ -68,6 +68,7 @@ pub(crate) fn finish<'a>(
             };
             let mut site = Site {
                 function,
+                prices: cx.prices(),
                 at: gap.at,
                 weight: gap.weight(cx),
                 keeps_flags: function.keeps_flags(next_inst),

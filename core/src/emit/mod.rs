@@ -11,6 +11,7 @@ mod finish;
 mod parallel;
 #[cfg(test)]
 mod parallel_tests;
+mod planned;
 mod preferences;
 pub(crate) mod record;
 mod register_file;

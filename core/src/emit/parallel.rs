@@ -40,6 +40,7 @@ pub(super) struct Move {
 /// Where a parallel move happens.
 pub(super) struct Site<'a> {
     pub(super) function: &'a Function,
+    pub(super) prices: &'a Prices,
     pub(super) at: Point,
     pub(super) weight: f64,
     pub(super) keeps_flags: bool,
@@ -247,7 +248,7 @@ impl Sequencer {
     /// A register of `able` that holds nothing. A callee-saved one is opened only if that costs
     /// less than a store and a load here.
     fn free_register(&self, site: &mut Site<'_>, class: Class, able: RegSet) -> Option<Reg> {
-        let (machine, prices) = (site.function.machine(), Prices::DEFAULT);
+        let (machine, prices) = (site.function.machine(), site.prices);
         let free = able - machine.overlapping(self.sources | self.settled);
         let may_open = site.weight * (prices.store + prices.load) > prices.callee_saved;
         let unopened = site.file.unopened();
@@ -302,7 +303,7 @@ impl Sequencer {
             }
             _ => {}
         }
-        let prices = Prices::DEFAULT;
+        let prices = site.prices;
         let xor_pays = swaps
             .is_some_and(|swaps| 2.0 * swaps as f64 * prices.copy < prices.store + prices.load)
             && may_xor

@@ -38,6 +38,7 @@ impl Bench {
         let mut allocation = Allocation::default();
         let mut site = Site {
             function: &self.function,
+            prices: &crate::cost::Prices::DEFAULT,
             at: Point::Before(Inst::new(0)),
             weight: 1.0,
             keeps_flags,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{Affinity, InterferenceGraph, Node, NodeData};
@@ -14,6 +15,7 @@ pub struct GraphBuilder {
     pub(super) machine: Arc<Machine>,
     pub(super) nodes: IdVec<Node, NodeData>,
     pub(super) edges: Vec<[Node; 2]>,
+    pub(super) caller_saved: FixedBitSet,
     affinities: Vec<Affinity>,
     precolored: Vec<(Node, Reg)>,
     register_nodes: Vec<Option<Node>>,
@@ -27,6 +29,7 @@ impl GraphBuilder {
             machine,
             nodes: IdVec::default(),
             edges: Vec::new(),
+            caller_saved: FixedBitSet::new(),
             affinities: Vec::new(),
             precolored: Vec::new(),
         }
@@ -42,6 +45,12 @@ impl GraphBuilder {
     #[inline]
     pub fn node_mut(&mut self, node: Node) -> &mut NodeData {
         &mut self.nodes[node]
+    }
+
+    /// Says that `node` will be stored and loaded around the calls that destroy its register, so
+    /// that calls take no colors from it in [`Self::sweep`].
+    pub fn save_around_calls(&mut self, node: Node) {
+        self.caller_saved.grow_and_insert(node.index());
     }
 
     /// Gives `node` its color from the start.

@@ -5,7 +5,8 @@
 
 use super::{GraphBuilder, Node};
 use crate::analysis::{Context, LiveRange, Position, Reservation};
-use crate::index::IdVec;
+use crate::index::{Id, IdVec};
+use crate::ir::{Constraint, Operand};
 use crate::machine::Bank;
 
 /// A range over which a node holds a value in a register.
@@ -65,6 +66,15 @@ impl GraphBuilder {
             let node = &mut self.nodes[segment.node];
             if !node.preferred.intersects(reservation.regs) {
                 continue;
+            }
+            if self.caller_saved.contains(segment.node.index()) && cx.is_call(reservation.inst) {
+                let needs_register = |operand: &Operand| {
+                    operand.value == segment.range.value
+                        && !matches!(operand.constraint, Constraint::Fixed(_))
+                };
+                if !cx.function().operands(reservation.inst).iter().any(needs_register) {
+                    continue;
+                }
             }
             let closed = reservation.closed_to(cx.function(), segment.range.value);
             if constraints == Constraints::Binding {

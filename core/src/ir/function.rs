@@ -510,6 +510,20 @@ impl Function {
         (kind() & self.allocatable).into_iter().filter(fits).collect()
     }
 
+    /// The same for an operand of `inst`, where a tied result is limited by its input too.
+    #[inline]
+    pub fn accepted(&self, inst: Inst, operand: Operand) -> RegSet {
+        let Some(input) = operand.tie().map(|input| self.operands(inst)[input]) else {
+            return self.allowed(operand);
+        };
+        let mut inputs = self.allowed(input);
+        if input.part() != operand.part() {
+            let part = |reg| self.machine.part(reg, input.part());
+            inputs = inputs.into_iter().filter_map(part).collect();
+        }
+        self.allowed(operand) & inputs
+    }
+
     fn string(&self, index: u32) -> &str {
         &self.strings[index as usize]
     }

@@ -4,11 +4,13 @@
 //! paths. Critical edges, irreducible loops and unreachable blocks are ordinary input.
 
 mod builder;
+mod commute;
 mod function;
 mod operand;
 mod structure;
 
 pub use builder::{EdgeBuilder, FunctionBuilder, InstBuilder};
+pub(crate) use commute::move_tie;
 pub use function::Function;
 pub(crate) use function::HOLE;
 pub use operand::{Constraint, Operand};

@@ -6,7 +6,7 @@ use crate::results::Figures;
 
 type Read = fn(&Figures) -> f64;
 
-const ALL: [(&str, Read); 17] = [
+const ALL: [(&str, Read); 18] = [
     ("score", |it| it.cost.score),
     ("spill_score", |it| it.cost.spill_score),
     ("move_score", |it| it.cost.move_score),
@@ -18,6 +18,7 @@ const ALL: [(&str, Read); 17] = [
     ("remats", |it| it.cost.remats as f64),
     ("slots", |it| it.cost.slots as f64),
     ("callee_saved", |it| it.cost.callee_saved as f64),
+    ("repairs", |it| it.effort.repairs as f64),
     ("executed_instructions", |it| it.execution.unwrap_or_default().executed_instructions as f64),
     ("executed_loads", |it| it.execution.unwrap_or_default().executed_loads as f64),
     ("executed_stores", |it| it.execution.unwrap_or_default().executed_stores as f64),

@@ -105,7 +105,7 @@ impl<'r> Compiler<'r> {
             .flatten()
             .map(|it| Named::of(it.function()))
             .fold(Named::default(), Named::union);
-        let contestant = || Contestant::new(self.registry, &self.spec).ok();
+        let contestant = || self.own.is_none().then(|| Contestant::new(self.registry, &self.spec));
         let outcomes =
             read.into_par_iter().enumerate().map_init(contestant, |contestant, (index, read)| {
                 let read = read.map_err(|error| Problem::from(located(mir, error)));
@@ -113,8 +113,11 @@ impl<'r> Compiler<'r> {
                     Unit::of_text(mir.clone(), it.function().clone(), it.spans().clone())
                 });
                 let outcome = match (read, &unit, contestant) {
-                    (Ok(read), Some(unit), Some(contestant)) => {
+                    (Ok(read), Some(unit), Some(Ok(contestant))) => {
                         self.function(&read, unit, &named, contestant)
+                    }
+                    (Ok(_), Some(unit), Some(Err(error))) => {
+                        Err(Problem::not_made(unit, &self.spec, error))
                     }
                     (read, ..) => read.map(|_| Default::default()),
                 };

@@ -42,7 +42,8 @@ impl Story {
         );
         for (name, contestant) in contestants {
             let recorder = Recorder::new(&layout);
-            let trial = contestant.run(unit, &Context::new(function).with_sink(&recorder));
+            let trial = contestant
+                .run(unit, &Context::new(function).with_prices(prices).with_sink(&recorder));
             let Ok(allocation) = trial.map(|it| it.allocation).map_err(|it| problems.push(it))
             else {
                 continue;

@@ -11,9 +11,11 @@ pub(super) use candidates::Rules;
 pub(super) use round::Round;
 pub(super) use split::Splitting;
 
+use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::Context;
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
-use regcolor_core::machine::RegSet;
+use regcolor_core::block::AllocError;
+use regcolor_core::cost::CalleeSavedPolicy;
+use regcolor_core::matrix::{Matrix, Planner};
 
 use super::client::{Allocating, Schedule};
 use super::narrator;
@@ -24,9 +26,8 @@ pub(super) struct Graph {
     engine: Engine,
     schedule: Schedule,
     rules: Rules,
-    weighs_saves: bool,
+    policy: CalleeSavedPolicy,
     round: Round,
-    replay: Replay,
 }
 
 impl Graph {
@@ -35,36 +36,36 @@ impl Graph {
             engine: settings.engine()?,
             schedule: Schedule::new(settings)?,
             rules: Rules {
-                webs: settings.flag("webs"),
-                splitting: Splitting::new(settings.text("split")),
-                remat: settings.flag("remat"),
-                discounts_near_uses: settings.flag("clean-up"),
+                webs: settings.get_flag("webs")?,
+                splitting: Splitting::new(settings.get_text("split")?),
+                caller_saves: settings.get_flag("caller-saves")?.then_some(0.0),
             },
-            weighs_saves: settings.flag("weigh-saves"),
+            policy: settings.callee_saved()?,
             round: Round::default(),
-            replay: Replay::new(settings.flag("clean-up")),
         })
     }
 }
 
-impl Strategy for Graph {
-    fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
-        let Self { engine, round, replay, .. } = self;
-        let unopened = if self.weighs_saves { cx.function().unopened() } else { RegSet::EMPTY };
-        let scopes = self.schedule.scopes(cx);
-        let client = Allocating::new(unopened, &scopes);
-        cx.phase("renumber", || round.candidates.renumber(cx, self.rules));
-        // Each round spills a live range that was not spilled before, so the rounds end.
+impl Planner for Graph {
+    fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
+        let Self { engine, round, .. } = self;
+        let (scopes, threshold) = (self.schedule.scopes(cx), self.policy.threshold(cx.prices()));
+        let client = Allocating::new(matrix.unused_callee_saved(), threshold, &scopes);
+        let rules =
+            Rules { caller_saves: self.rules.caller_saves.and(Some(threshold)), ..self.rules };
+        cx.phase("renumber", || round.candidates.renumber(cx, matrix, rules));
+        let mut effort = Effort::default();
+        // Each round spills or splits a live range, each at most once, so the rounds end.
         let colored = loop {
             let graph = cx.phase("build", || round.build(cx, true));
             cx.spend(graph.nodes().len() + graph.edge_count())?;
             let colored = narrator::color(cx, engine, &graph, &client, &round.segments)?;
-            driver.effort().rounds += 1;
+            effort.rounds += 1;
             if !round.spill_uncolored(&graph, &colored) {
                 break colored;
             }
         };
-        round.fill(&colored, replay.new_plan(cx));
-        replay.run(cx, driver)
+        cx.phase("assign", || round.fill(&colored, matrix))?;
+        Ok(effort)
     }
 }

@@ -1,25 +1,33 @@
 //! One round's graph: the live ranges that are not spilled, and the operands of those that are.
 
-use regcolor_core::analysis::{
-    Context, LiveRange, Position, first_moment, fixed_register, last_moment,
-};
-use regcolor_core::block::Plan;
+use regcolor_core::analysis::{Context, LiveRange, Position, first_moment, last_moment};
+use regcolor_core::block::AllocError;
 use regcolor_core::graph::{
     Affinity, Constraints, GraphBuilder, InterferenceGraph, Node, NodeData, Segment,
 };
 use regcolor_core::index::IdVec;
-use regcolor_core::ir::{Constraint, Function, Inst};
+use regcolor_core::ir::{Function, Inst};
+use regcolor_core::matrix::Matrix;
 
-use super::candidates::{Candidate, Candidates, Stretch};
+use super::candidates::{Calls, Candidate, Candidates, Stretch, accepted};
 use crate::engine::Colored;
 use crate::strategy::affinities;
+
+/// The node of one operand, for which its value is loaded or copied.
+#[derive(Clone, Copy)]
+struct Temporary {
+    /// The operand's index among all.
+    operand: usize,
+    node: Node,
+    range: LiveRange,
+}
 
 #[derive(Default)]
 pub(in crate::strategy) struct Round {
     pub(in crate::strategy) candidates: Candidates,
     /// The node of each live range, and those of spilled values' operands.
     nodes: IdVec<Candidate, Option<Node>>,
-    temporaries: Vec<(usize, Node)>,
+    temporaries: Vec<Temporary>,
     pub(in crate::strategy) segments: Vec<Segment>,
 }
 
@@ -34,6 +42,13 @@ impl Round {
         let mut builder = GraphBuilder::new(function.machine().clone());
         self.nodes =
             self.candidates.data.iter().map(|data| data.map(|data| builder.node(data))).collect();
+        for candidate in self.nodes.ids() {
+            if let (Some(node), Calls::Saved) =
+                (self.nodes[candidate], self.candidates.calls[candidate])
+            {
+                builder.save_around_calls(node);
+            }
+        }
         self.segments.clear();
         self.temporaries.clear();
         let mut next = 0;
@@ -62,9 +77,11 @@ impl Round {
                 let start = function.operand_span(inst).start;
                 affinities::add(&mut builder, cx, block, inst, |index| {
                     let temporary = || {
-                        self.temporaries[earlier..].iter().find(|entry| entry.0 == start + index)
+                        self.temporaries[earlier..]
+                            .iter()
+                            .find(|entry| entry.operand == start + index)
                     };
-                    self.node(start + index).or_else(|| Some(temporary()?.1))
+                    temporary().map(|it| it.node).or(self.node(start + index))
                 });
             }
         }
@@ -86,7 +103,8 @@ impl Round {
     }
 
     /// The spill code of `inst`: a node that cannot be spilled for each operand of a spilled
-    /// value, unless the operand has a fixed register or may be in a slot.
+    /// value, unless the operand has a fixed register or may be in a slot. An operand that accepts
+    /// none of its live range's colors gets one too.
     fn add_temporaries(
         &mut self,
         function: &Function,
@@ -97,11 +115,12 @@ impl Round {
         let (operands, first) = (function.operands(inst), function.operand_span(inst).start);
         let earlier = self.temporaries.len();
         for (index, &operand) in operands.iter().enumerate() {
-            let may_be_in_slot = matches!(operand.constraint, Constraint::Any | Constraint::Slot);
-            if self.node(first + index).is_some()
-                || may_be_in_slot
-                || fixed_register(function, operands, index).is_some()
-            {
+            let own = self.candidates.data[self.candidates.of_operand[first + index]].as_ref();
+            if own.is_some() && !self.candidates.has_class_conflicts {
+                continue;
+            }
+            let Some(allowed) = accepted(function, inst, operand) else { continue };
+            if own.is_some_and(|own| own.allowed.intersects(allowed)) {
                 continue;
             }
             let (from, to) = match operand.is_def() {
@@ -110,22 +129,19 @@ impl Round {
             };
             // A tied input is loaded into its result's register, and a repeated one only once.
             let is_repeat = || {
-                self.temporaries[earlier..].iter().any(|entry| operands[entry.0 - first] == operand)
+                self.temporaries[earlier..]
+                    .iter()
+                    .any(|entry| operands[entry.operand - first] == operand)
             };
             if from < to && !is_repeat() {
-                let allowed = function.allowed(operand)
-                    & function.allowed(operand.tie().map_or(operand, |input| operands[input]));
                 let node = builder.node(NodeData::new(
                     function.class(operand.value),
                     allowed,
                     f64::INFINITY,
                 ));
-                self.segments.push(Segment {
-                    node,
-                    range: LiveRange { value: operand.value, from, to },
-                    is_definition: true,
-                });
-                self.temporaries.push((first + index, node));
+                let range = LiveRange { value: operand.value, from, to };
+                self.segments.push(Segment { node, range, is_definition: true });
+                self.temporaries.push(Temporary { operand: first + index, node, range });
             }
         }
     }
@@ -135,35 +151,55 @@ impl Round {
     pub(super) fn spill_uncolored(&mut self, graph: &InterferenceGraph, colored: &Colored) -> bool {
         let mut must_go: IdVec<Node, bool> =
             graph.nodes().map(|node| colored.reg(node).is_none()).collect();
-        for &(_, temporary) in
-            self.temporaries.iter().filter(|entry| colored.reg(entry.1).is_none())
+        for &Temporary { node: temporary, .. } in
+            self.temporaries.iter().filter(|it| colored.reg(it.node).is_none())
         {
             let allowed = graph.machine().overlapping(graph.node(temporary).allowed);
-            let is_rival =
+            let is_in_the_way =
                 |&&other: &&Node| colored.reg(other).is_some_and(|reg| allowed.contains(reg));
-            let rivals = graph.neighbors(temporary).iter().filter(is_rival);
+            let neighbors = graph.neighbors(temporary).iter().filter(is_in_the_way);
             let cheapest =
-                rivals.min_by(|&&a, &&b| graph.node(a).cost.total_cmp(&graph.node(b).cost));
-            cheapest.inspect(|&&rival| must_go[rival] = true);
+                neighbors.min_by(|&&a, &&b| graph.node(a).cost.total_cmp(&graph.node(b).cost));
+            if let Some(&neighbor) = cheapest {
+                must_go[neighbor] = true;
+            }
         }
         self.spill(&must_go)
     }
 
     /// Spills the live ranges of these nodes. Returns whether there were any.
     pub(in crate::strategy) fn spill(&mut self, must_go: &IdVec<Node, bool>) -> bool {
-        let all = self.candidates.data.iter_mut().zip(&*self.nodes);
-        let spilled = all.filter(|entry| entry.1.is_some_and(|node| must_go[node]));
-        spilled.map(|(data, _)| *data = None).count() > 0
+        let mut is_any = false;
+        for candidate in self.nodes.ids() {
+            if self.nodes[candidate].is_some_and(|node| must_go[node]) {
+                self.candidates.demote(candidate);
+                is_any = true;
+            }
+        }
+        is_any
     }
 
-    /// Writes the final colors to `plan`.
-    pub(in crate::strategy) fn fill(&self, colored: &Colored, plan: &mut Plan) {
+    /// Writes the final colors to `matrix`.
+    pub(in crate::strategy) fn fill(
+        &self,
+        colored: &Colored,
+        matrix: &mut Matrix<'_>,
+    ) -> Result<(), AllocError> {
         for stretch in &self.candidates.stretches {
-            let reg = self.nodes[stretch.candidate].and_then(|node| colored.reg(node));
-            reg.inspect(|&reg| plan.keep(stretch.range, reg));
+            if let Some(reg) = self.nodes[stretch.candidate].and_then(|node| colored.reg(node)) {
+                match self.candidates.calls[stretch.candidate] {
+                    Calls::Saved => matrix.assign_around_clobbers(stretch.range, reg)?,
+                    _ => matrix.assign(stretch.range, reg)?,
+                }
+            }
         }
-        for &(operand, node) in &self.temporaries {
-            colored.reg(node).inspect(|&reg| plan.lend(operand, reg));
+        for temporary in &self.temporaries {
+            match colored.reg(temporary.node) {
+                Some(reg) => matrix.assign(temporary.range, reg)?,
+                // Only other temporaries are in its way. Coloring them is NP-complete as well.
+                None => matrix.allow_repairs(),
+            }
         }
+        Ok(())
     }
 }

@@ -1,369 +1,225 @@
 //! Linear scan on SSA, with lifetime holes and interval splitting (Wimmer and Franz, 2010).
 //!
 //! Intervals are taken in order of their starts. One takes the register that stays free longest,
-//! and is split where that ends. If none is free, the interval whose next use is furthest gives
-//! way. In SSA, only a split-off interval can meet one that is in a hole, so only those are tested
-//! against the inactive ones. We depart from the paper in opening a callee-saved register only
-//! where that pays, and in leaving the placing of stores to the driver.
+//! and is split where that ends. If none is free, the interval whose next use is furthest is
+//! spilled until that use. In SSA, only a split-off interval can intersect an inactive one, so only
+//! those are tested. Past the paper, a block starts with the registers of its
+//! [predecessor](control_flow), and stores are placed by the shared passes.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // `far` is used last, so it is spilled when `x` needs a register.
+//! let text = "registers 2 \n far = op() \n near = op() \n x = op() \n op x, near \n op far";
+//! let cost = example("linear-scan", text);
+//! assert_eq!((cost.stores, cost.loads), (1, 1));
+//! ```
 
-mod intervals;
-mod registers;
+mod control_flow;
+mod free;
+mod sets;
+mod split;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use regcolor_core::analysis::{Context, LiveRange, LiveRanges, Position, Remark, Verb};
-use regcolor_core::block::{AllocError, Driver, Replay, Strategy};
+use regcolor_core::allocation::Effort;
+use regcolor_core::analysis::{Context, LiveRange, Position, Use};
+use regcolor_core::block::AllocError;
+use regcolor_core::cost::CalleeSavedPolicy;
 use regcolor_core::index::IdVec;
-use regcolor_core::ir::Value;
+use regcolor_core::ir::{Block, Value};
 use regcolor_core::machine::{Reg, RegSet};
+use regcolor_core::matrix::{Matrix, Planner};
 
 use super::hints::Hints;
-use crate::Settings;
-use intervals::{Intervals, Use};
-use registers::{Part, Registers};
+use crate::{Settings, SpecError};
+use control_flow::ControlFlow;
+use sets::Sets;
 
+#[derive(Default)]
 pub(super) struct LinearScan {
-    opening_price: f32,
+    policy: CalleeSavedPolicy,
+    follows_edges: bool,
     hints: Hints,
-    registers: Registers,
-    replay: Replay,
+    sets: Sets,
+    flow: ControlFlow,
+    /// The unhandled intervals that splitting has made. The others come in order anyway.
+    unhandled: BinaryHeap<Reverse<(Position, Value)>>,
+    /// Where the one unhandled interval of each value starts. Other entries are out of date.
+    resumes_at: IdVec<Value, Position>,
 }
 
 impl LinearScan {
-    pub(super) fn new(settings: &Settings<'_>) -> Self {
-        Self {
-            opening_price: settings.number("opening-price") as f32,
-            hints: Hints::default(),
-            registers: Registers::default(),
-            replay: Replay::new(settings.flag("clean-up")),
-        }
+    pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        let (policy, follows_edges) =
+            (settings.callee_saved()?, settings.get_flag("follow-edges")?);
+        Ok(Self { policy, follows_edges, ..Self::default() })
     }
 }
 
-impl Strategy for LinearScan {
-    fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
-        let intervals = cx.phase("intervals", || {
-            self.hints.compute(cx);
-            self.registers.reset(cx);
-            Intervals::new(cx)
-        });
-        let (hints, registers) = (&mut self.hints, &mut self.registers);
-        let next_use = IdVec::filled(0, cx.function().values().len());
-        let mut scan = Scan {
-            cx,
-            opening_price: self.opening_price,
-            ranges: cx.live_ranges(),
-            intervals,
-            hints,
-            registers,
-            next_use,
-            split_off: BinaryHeap::new(),
-        };
-        cx.phase("scan", || scan.run())?;
-        drop(scan);
-        self.registers.fill(self.replay.new_plan(cx));
-        self.replay.run(cx, driver)
+impl Planner for LinearScan {
+    fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
+        cx.phase("hints", || self.hints.compute(cx));
+        self.sets.reset(cx);
+        self.flow.reset(cx);
+        self.unhandled.clear();
+        self.resumes_at.reset(Position::END, cx.function().values().len());
+        let (block, unused_callee_saved) = (cx.function().entry(), matrix.unused_callee_saved());
+        cx.phase("scan", || Scan { cx, matrix, state: self, block, unused_callee_saved }.run())?;
+        cx.phase("assign", || self.sets.fill(matrix))?;
+        Ok(Effort::default())
     }
 }
 
-struct Scan<'a> {
+struct Scan<'a, 'm> {
     cx: &'a Context<'a>,
-    opening_price: f32,
-    ranges: &'a LiveRanges,
-    intervals: Intervals,
-    hints: &'a mut Hints,
-    registers: &'a mut Registers,
-    /// For each value, how many of its uses lie in the past.
-    next_use: IdVec<Value, u32>,
-    /// The unhandled intervals that splitting has made.
-    split_off: BinaryHeap<Reverse<(Position, Value)>>,
+    /// It answers for the fixed intervals, and is filled only when the scan is over.
+    matrix: &'a mut Matrix<'m>,
+    state: &'a mut LinearScan,
+    /// The block of the present position.
+    block: Block,
+    unused_callee_saved: RegSet,
 }
 
-impl Scan<'_> {
+/// The interval in hand: all of a value's lifetime from `start` on.
+struct Current<'a> {
+    value: Value,
+    start: Position,
+    end: Position,
+    ranges: &'a [LiveRange],
+    uses: &'a [Use],
+    /// The registers that it may start in.
+    candidates: RegSet,
+    /// Until where the operands of the instruction at `start` need it in a register, if they do.
+    needed_until: Option<Position>,
+    /// The registers that would save it a move, the better first.
+    hints: [Option<Reg>; 2],
+    is_split: bool,
+}
+
+/// A register, and the position until which it is free.
+type Choice = (Reg, Position);
+
+impl<'a> Scan<'a, '_> {
     fn run(&mut self) -> Result<(), AllocError> {
-        for &range in self.ranges.by_start() {
-            let is_new = self.ranges.of(range.value)[0].from == range.from;
-            // At one position, intervals come out of their holes before others are handled.
-            self.handle_split_off(if is_new { range.from.next() } else { range.from })?;
-            if is_new {
-                self.handle(range.value, range.from, false);
-            } else {
-                self.registers.resume(range);
+        let (order, all) = (self.cx.order(), self.cx.live_ranges());
+        let mut ranges = all.by_start().iter().peekable();
+        for &block in order.blocks() {
+            let (start, end) = (order.start(block), order.end(block));
+            // A lifetime hole can end only where a block starts.
+            while let Some(range) =
+                ranges.next_if(|it| it.from == start && all.of(it.value)[0].from < start)
+            {
+                self.state.sets.activate(*range);
             }
+            self.enter(block);
+            while let Some(range) = ranges.next_if(|range| range.from < end) {
+                self.handle_split_off(range.from.next())?;
+                self.handle(range.value, range.from, false);
+            }
+            self.handle_split_off(end)?;
+            self.leave(block);
         }
-        self.handle_split_off(Position::END)
+        Ok(())
     }
 
     #[inline]
     fn handle_split_off(&mut self, before: Position) -> Result<(), AllocError> {
         while let Some(&Reverse((start, value))) =
-            self.split_off.peek().filter(|next| next.0.0 < before)
+            self.state.unhandled.peek().filter(|it| it.0.0 < before)
         {
-            self.split_off.pop();
+            self.state.unhandled.pop();
             self.cx.spend(1)?;
-            if self.registers.part(value).is_none_or(|part| part.end <= start)
-                && self.registers.is_awaited(value, start)
-            {
+            if self.state.resumes_at[value] == start {
+                self.state.resumes_at[value] = Position::END;
                 self.handle(value, start, true);
             }
         }
         Ok(())
     }
 
-    /// Finds a place for the interval of `value` that begins at `start`.
-    #[inline]
     fn handle(&mut self, value: Value, start: Position, is_split: bool) {
-        let all = self.ranges.of(value);
-        let ranges =
-            &all[if is_split { all.partition_point(|range| range.to <= start) } else { 0 }..];
-        let current = Current { value, start, ranges, is_split };
+        self.state.sets.advance(start);
+        let current = self.current(value, start, is_split);
         if !self.try_allocate_free_register(&current) {
             self.allocate_blocked_register(&current);
         }
     }
 
-    /// The uses of `value` from `position` on. Positions are asked for in order.
     #[inline]
-    fn uses(&mut self, value: Value, position: Position) -> &[Use] {
-        let (uses, next) = (&self.intervals.uses[value], &mut self.next_use[value]);
-        while uses.get(*next as usize).is_some_and(|next| next.at < position) {
-            *next += 1;
-        }
-        &uses[*next as usize..]
-    }
-
     fn try_allocate_free_register(&mut self, current: &Current<'_>) -> bool {
-        let (function, machine, value) = (self.cx.function(), self.cx.machine(), current.value);
-        let end = current.end();
-        let (home, unopened) = (function.home(value), self.registers.unopened);
-        let source = self.intervals.source[value].and_then(|source| self.registers.part(source));
-        let earlier = self
-            .registers
-            .part(value)
-            .or(source)
-            .map(|part| part.reg)
-            .or(self.intervals.born_in[value])
-            .or(self.hints.arrival(value));
-        let wished = self.hints.wish(value, home);
-        let hinted = if current.is_split { [wished, earlier] } else { [earlier, wished] };
-
-        // Hints first, and then the class's order, until one is free for the whole interval.
-        let (mut best, order) = (None, machine.order(function.class(value)));
-        let mut open = home - unopened;
-        self.find_longest(current, hinted.into_iter().flatten(), &mut open, &mut best);
-        if !open.is_empty() {
-            self.find_longest(current, order.iter().copied(), &mut open, &mut best);
+        let free = current.candidates - self.cx.machine().overlapping(self.state.sets.active());
+        let mut best = self.longest_free(current, free - self.unused_callee_saved);
+        if best.is_none_or(|best| best.1 < current.end)
+            && free.intersects(self.unused_callee_saved)
+            && (best.is_none() || self.pays_for_callee_saved(current))
+            && let Some(saved) = self.longest_free(current, free & self.unused_callee_saved)
+            && best.is_none_or(|best| saved.1.gap() > best.1.gap())
+        {
+            best = Some(saved);
         }
-        if let Some((reg, until)) = best.filter(|best| best.1 >= end) {
-            self.assign(current, reg, until);
-            return true;
-        }
-        let first = self.uses(value, current.start).first().copied();
-        if best.is_none() || first.is_some_and(|first| first.remaining >= self.opening_price) {
-            self.find_longest(current, order.iter().copied(), &mut (home & unopened), &mut best);
-        }
-
+        let Some((reg, until)) = best else { return false };
         // A register is no help to a reload unless it lasts to the first use.
-        let needed = first.map_or(end, |first| first.at.next()).min(end);
-        let helps = |&(_, until): &(Reg, Position)| {
-            until >= needed || (!current.is_split && until.gap() > current.start.gap())
+        let reaches_use = || {
+            let first = current.uses.iter().map(|it| it.range.to).find(|&to| to > current.start);
+            until >= current.needed_until.or(first).unwrap_or(current.end)
         };
-        best.filter(helps).inspect(|&(reg, until)| self.assign(current, reg, until)).is_some()
-    }
-
-    /// Improves `best`, a free register and the position until which it stays so, with those of
-    /// `regs` that are `hopeful`. Registers that cannot do better are taken out of that set.
-    #[inline]
-    fn find_longest(
-        &mut self,
-        current: &Current<'_>,
-        regs: impl Iterator<Item = Reg>,
-        hopeful: &mut RegSet,
-        best: &mut Option<(Reg, Position)>,
-    ) {
-        for reg in regs {
-            if !hopeful.contains(reg)
-                || !self.registers.is_free(self.cx.machine(), reg, current.start)
-            {
-                continue;
-            }
-            let (until, taken_by_then) =
-                self.registers.free_until(self.cx, self.ranges, reg, current);
-            if until >= current.end() {
-                (*best, *hopeful) = (Some((reg, until)), RegSet::EMPTY);
-                return;
-            }
-            // A register is better only if it lasts past another instruction.
-            if best.is_none_or(|best| until.gap() > best.1.gap()) {
-                *best = Some((reg, until));
-            }
-            *hopeful -= taken_by_then;
+        let outlives_definition = !current.is_split && until.gap() > current.start.gap();
+        let helps = until >= current.end || outlives_definition || reaches_use();
+        if helps {
+            self.assign(current, reg, until);
         }
+        helps
     }
 
     fn allocate_blocked_register(&mut self, current: &Current<'_>) {
-        let (function, machine, start) = (self.cx.function(), self.cx.machine(), current.start);
-        let first = self
-            .uses(current.value, start)
-            .iter()
-            .find(|first| first.needs_register)
-            .map(|first| first.at);
-        let Some(first) = first else {
-            return self.spill(
-                current.value,
-                start,
-                "no register is free, and no later use needs one",
-            );
+        let &Current { value, start, candidates, .. } = current;
+        let Some(first) = current.uses.iter().find(|it| it.needs_register) else {
+            return self.spill(value, start, "no register is free, and no later use needs one");
         };
-        let mut best: Option<(Position, Reg, Position)> = None;
-        for reg in function.home(current.value).avoid(self.registers.unopened) {
-            let mut next_use = Position::END;
-            for alias in machine.aliases(reg) {
-                if let Some(other) = self.registers.holder(alias, start) {
-                    // One that was placed for this instruction counts as used now.
-                    let is_fresh =
-                        self.registers.part(other).is_some_and(|part| part.start >= start.early());
-                    let next =
-                        self.uses(other, start).first().map_or(Position::END, |next| next.at);
-                    next_use = next_use.min(if is_fresh && next.gap() == start.gap() {
-                        start
-                    } else {
-                        next
-                    });
-                }
-            }
-            if next_use.gap() > first.gap() && best.is_none_or(|best| next_use > best.0) {
-                let (until, _) = self.registers.free_until(self.cx, self.ranges, reg, current);
-                best = if until > first { Some((next_use, reg, until)) } else { best };
+        let mut best =
+            self.furthest_use(current, first, candidates.avoid(self.unused_callee_saved));
+        if best.is_none() && current.needed_until.is_some() {
+            best = self.furthest_use(current, first, candidates);
+            if best.is_none() {
+                // The instruction's other operands have taken all that this one accepts.
+                self.matrix.allow_repairs();
             }
         }
-        match best {
-            None => self.spill(
-                current.value,
-                start,
-                "no register is free, and every other interval is used before it is",
-            ),
-            Some((_, reg, until)) => {
-                for alias in machine.aliases(reg) {
-                    if let Some(other) = self.registers.holder(alias, start) {
-                        let end = self.before_loop(other, start);
-                        self.registers.cut(other, end);
-                        self.spill(
-                            other,
-                            start,
-                            "no register is free, and its next use is the furthest",
-                        );
-                    }
-                }
-                self.assign(current, reg, until);
-            }
-        }
-    }
-
-    /// Gives `reg` to `current`, and splits it if the register is free only `until` before its end.
-    fn assign(&mut self, current: &Current<'_>, reg: Reg, until: Position) {
-        let value = current.value;
-        let is_cut = until < current.end();
-        let end = if is_cut {
-            self.before_loop(value, until).max(current.start.next())
-        } else {
-            Position::END
+        let Some((reg, until)) = best else {
+            let reason = "no register is free, and every other interval is used before it is";
+            return self.spill(value, start, reason);
         };
-        self.cx.remark(|| {
-            let reason = if is_cut {
-                "this register stays free longest, and the interval is split where that ends"
-            } else {
-                "this register is free to the end of the interval"
-            };
-            Remark::new(Verb::Select, self.stretch(value, current.start, end), reason)
-                .with_reg(Some(reg))
-        });
-        self.registers.assign(self.cx.machine(), current, Part { reg, start: current.start, end });
-        if current.start == current.start.gap() && !current.is_split {
-            self.hints.settle(value, reg)
-        } else {
-            self.hints.note(value, reg)
+        for alias in self.cx.machine().aliases(reg) & self.state.sets.active() {
+            let victim = self.state.sets.holder(alias);
+            let position = self.spill_position(victim, start);
+            self.state.sets.split(victim, position);
+            self.spill(victim, start, "no register is free, and its next use is the furthest");
         }
-        if is_cut {
-            // The rest may move to another register in front of the instruction that wants this one.
-            let again = if until == until.gap() { until } else { until.early() };
-            if end == until && again > current.start {
-                self.registers.cut(value, again);
-                self.await_at(value, again);
-            } else {
-                self.reload(value, until);
+        self.state.sets.advance(start);
+        self.assign(current, reg, until);
+    }
+
+    /// The one of `regs` whose active intervals are used last, if that is after `first`.
+    fn furthest_use(&mut self, current: &Current<'_>, first: &Use, regs: RegSet) -> Option<Choice> {
+        let mut furthest = match current.needed_until {
+            Some(_) => current.start,
+            None => first.range.from.after(),
+        };
+        let mut best = None;
+        let hints = current.hints.into_iter().flatten().filter(|&hint| regs.contains(hint));
+        for reg in hints.chain(regs) {
+            let holders = (self.cx.machine().aliases(reg) & self.state.sets.active()).into_iter();
+            let next_uses =
+                holders.map(|it| self.next_use(self.state.sets.holder(it), current.start));
+            let next_use = next_uses.min().unwrap_or(Position::END);
+            if next_use > furthest
+                && let Some(choice) = self.longest_free(current, RegSet::of(reg))
+                && choice.1 >= current.needed_until.unwrap_or(first.range.to)
+            {
+                (furthest, best) = (next_use, Some(choice));
             }
         }
-    }
-
-    /// Leaves `value` in memory from `position`, which is the present, to its next use.
-    fn spill(&mut self, value: Value, position: Position, reason: &str) {
-        self.cx.remark(|| {
-            Remark::new(Verb::Spill, self.stretch(value, position, Position::END), reason)
-        });
-        self.uses(value, position);
-        self.reload(value, position);
-    }
-
-    /// Splits off the interval that begins at the first use of `value` after the instruction at
-    /// `position`, or at the header of the loops in between that hold that use.
-    fn reload(&mut self, value: Value, position: Position) {
-        let uses = &self.intervals.uses[value][self.next_use[value] as usize..];
-        let later = &uses[uses.partition_point(|next| next.at <= position.after())..];
-        let Some(next) = later.iter().find(|next| next.needs_register) else { return };
-        let start = self.outermost_header(next.at, position).unwrap_or(next.at.early());
-        self.await_at(value, start);
-    }
-
-    /// The live ranges of `value`, cut to what lies between two positions.
-    fn stretch(&self, value: Value, from: Position, to: Position) -> Vec<LiveRange> {
-        let cut = |range: &LiveRange| LiveRange {
-            value,
-            from: range.from.max(from),
-            to: range.to.min(to),
-        };
-        self.ranges.of(value).iter().map(cut).filter(|range| range.from < range.to).collect()
-    }
-
-    fn await_at(&mut self, value: Value, start: Position) {
-        self.registers.set_awaited(value, start);
-        self.split_off.push(Reverse((start, value)));
-    }
-
-    /// The best place to take `value` out of its register, at `position` or since its last use:
-    /// in front of the loops that it has not been used in.
-    fn before_loop(&self, value: Value, position: Position) -> Position {
-        let uses = &self.intervals.uses[value];
-        let last =
-            uses[..uses.partition_point(|past| past.at < position)].last().map(|past| past.at);
-        let since = last.unwrap_or(self.ranges.of(value)[0].from);
-        self.outermost_header(position, since).unwrap_or(position)
-    }
-
-    /// The start of the outermost loop that holds `position` and begins after `since`.
-    fn outermost_header(&self, position: Position, since: Position) -> Option<Position> {
-        let (order, loops) = (self.cx.order(), self.cx.loops());
-        loops.all().next()?;
-        let around = std::iter::successors(loops.innermost(order.block_at(position)), |&this| {
-            loops.parent(this)
-        });
-        around.map(|this| order.start(loops.header(this))).take_while(|&start| start > since).last()
-    }
-}
-
-/// The interval in hand.
-struct Current<'a> {
-    value: Value,
-    start: Position,
-    /// The value's ranges, from the one that holds `start`.
-    ranges: &'a [LiveRange],
-    is_split: bool,
-}
-
-impl Current<'_> {
-    #[inline]
-    fn end(&self) -> Position {
-        self.ranges[self.ranges.len() - 1].to
+        best
     }
 }

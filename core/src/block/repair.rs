@@ -1,8 +1,10 @@
-//! Plans, and the one block allocator that replays them.
+//! The repair pass (Colombet and others, 2011), for a strategy that colors without regard to
+//! instructions' constraints.
 //!
-//! A strategy that decides before the walk says which register each value has over which ranges.
-//! Outside them the value is in its slot. Where an instruction's constraints do not allow what the
-//! plan says, the constraint routine repairs it there, and the repair is counted.
+//! Its [`Plan`] says which register each value has over which ranges, and outside them the value is
+//! in its slot. Where an instruction does not allow that, the constraint solver moves values about
+//! in front of it, and the instruction counts in `repairs`. A strategy that means to need no repair
+//! should use a [`Matrix`](crate::matrix::Matrix), which refuses what this pass would mend.
 
 use std::cell::Cell;
 
@@ -37,9 +39,9 @@ impl Plan {
     }
 }
 
-/// The block allocator that emits a [`Plan`].
+/// The block allocator that emits a [`Plan`], and repairs it where it must.
 #[derive(Debug, Default)]
-pub struct Replay {
+pub struct Repair {
     plan: Plan,
     clean_up: bool,
     /// The first range that has not begun.
@@ -56,7 +58,7 @@ pub struct Replay {
     repairs: Cell<(Option<Position>, u64)>,
 }
 
-impl Replay {
+impl Repair {
     /// With `clean_up`, a value that the plan leaves in memory stays in its register until that
     /// is needed, and loads that nothing needs yet are put off. This drops repeated spill code.
     pub fn new(clean_up: bool) -> Self {
@@ -172,6 +174,10 @@ impl Replay {
         while let Some((range, reg)) = self.begin_range(self.now.late()) {
             let is_result =
                 || function.operands(inst).iter().any(|op| op.is_def() && op.value == range.value);
+            if range.from > early && !is_result() {
+                // Nothing can be loaded in the middle of an instruction, so the load waits for a use.
+                self.count_repair();
+            }
             if range.from <= early && range.to > early && !(range.from == early && is_result()) {
                 out.context().because(range.value, || "the plan has it there from here on");
                 out.assign(range.value, reg)?;
@@ -226,7 +232,7 @@ impl Replay {
     }
 }
 
-impl BlockAllocator for Replay {
+impl BlockAllocator for Repair {
     fn allocate_block(
         &mut self,
         block: Block,
@@ -249,7 +255,7 @@ impl BlockAllocator for Replay {
     }
 }
 
-impl Preferences for Replay {
+impl Preferences for Repair {
     #[inline]
     fn distance(&self, value: Value) -> u32 {
         u32::from(self.reg_at(value, self.now.after()).is_none())

@@ -1,0 +1,105 @@
+//! One bit for each register and position, so that a test for overlap takes a few word operations.
+
+use crate::analysis::Position;
+use crate::index::IdVec;
+use crate::ir::Value;
+use crate::machine::{Reg, RegSet};
+
+const NO_LINK: u32 = u32::MAX;
+
+/// One register over 64 positions.
+#[derive(Clone, Copy, Debug)]
+struct Cell {
+    taken: u64,
+    /// The head of a list of the values that have been here. Some may have left since.
+    tenants: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Occupancy {
+    /// A register's row is empty until the register is first used.
+    rows: IdVec<Reg, Vec<Cell>>,
+    used: RegSet,
+    width: usize,
+    links: Vec<(Value, u32)>,
+}
+
+/// The words that cover `from..to`, each with the mask of those positions.
+#[inline]
+pub(super) fn words(from: Position, to: Position) -> impl Iterator<Item = (usize, u64)> {
+    debug_assert!(from < to);
+    let (first, last) = (from.number(), to.number() - 1);
+    (first / 64..last / 64 + 1).map(move |word| {
+        let head = if word == first / 64 { !0 << (first % 64) } else { !0u64 };
+        let tail = if word == last / 64 { !0 >> (63 - last % 64) } else { !0u64 };
+        (word, head & tail)
+    })
+}
+
+impl Occupancy {
+    pub(super) fn reset(&mut self, regs: usize, end: Position) {
+        for reg in std::mem::take(&mut self.used) {
+            self.rows[reg].clear();
+        }
+        while self.rows.len() < regs {
+            self.rows.push(Vec::new());
+        }
+        self.width = end.number().div_ceil(64);
+        self.links.clear();
+    }
+
+    /// The registers that have ever been taken.
+    #[inline]
+    pub(super) fn used(&self) -> RegSet {
+        self.used
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, reg: Reg, from: Position, to: Position, value: Value) {
+        let row = &mut self.rows[reg];
+        if row.is_empty() {
+            row.resize(self.width, Cell { taken: 0, tenants: NO_LINK });
+            self.used.insert(reg);
+        }
+        for (word, mask) in words(from, to) {
+            let cell = &mut row[word];
+            cell.taken |= mask;
+            self.links.push((value, cell.tenants));
+            cell.tenants = self.links.len() as u32 - 1;
+        }
+    }
+
+    pub(super) fn release(&mut self, reg: Reg, from: Position, to: Position) {
+        for (word, mask) in words(from, to) {
+            self.rows[reg][word].taken &= !mask;
+        }
+    }
+
+    /// The first position of `from..to` at which exactly `reg` is taken.
+    #[inline]
+    pub(super) fn first_taken(&self, reg: Reg, from: Position, to: Position) -> Option<Position> {
+        let row = &self.rows[reg];
+        if row.is_empty() {
+            return None;
+        }
+        for (word, mask) in words(from, to) {
+            let taken = row[word].taken & mask;
+            if taken != 0 {
+                return Some(Position::numbered(64 * word + taken.trailing_zeros() as usize));
+            }
+        }
+        None
+    }
+
+    /// Adds to `values` all that have exactly `reg` within `from..to`, and maybe some others.
+    pub(super) fn tenants(&self, reg: Reg, from: Position, to: Position, values: &mut Vec<Value>) {
+        for (word, mask) in words(from, to) {
+            let Some(cell) = self.rows[reg].get(word) else { return };
+            let mut next = if cell.taken & mask == 0 { NO_LINK } else { cell.tenants };
+            while let Some(&(value, link)) = self.links.get(next as usize) {
+                values.push(value);
+                next = link;
+            }
+        }
+    }
+}
