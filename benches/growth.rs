@@ -56,7 +56,9 @@ impl Maker {
     /// Ends the block in hand, and begins one with `params`.
     fn branch(&mut self, edges: &[(usize, &[Value])], params: &[Value]) -> usize {
         self.builder.inst(&[]);
-        edges.iter().for_each(|&(target, args)| _ = self.builder.edge(Block::new(target), args));
+        for &(target, args) in edges.iter() {
+            self.builder.edge(Block::new(target), args);
+        }
         self.builder.block(params).index()
     }
 
@@ -68,11 +70,15 @@ impl Maker {
 /// One long block, in which each value is read again 40 instructions later.
 fn block(maker: &mut Maker, size: usize) {
     let mut values = [&maker.lasting[..], &maker.lasting].concat();
-    (0..size).for_each(|number| values.push(maker.op(&[values[number], values[values.len() - 1]])));
+    for number in 0..size {
+        values.push(maker.op(&[values[number], values[values.len() - 1]]));
+    }
 }
 
 fn calls(maker: &mut Maker, size: usize) {
-    (0..size).for_each(|number| maker.call(maker.lasting(number / 2), ["rdi", "rsi"][number % 2]));
+    for number in 0..size {
+        maker.call(maker.lasting(number / 2), ["rdi", "rsi"][number % 2]);
+    }
 }
 
 fn diamonds(maker: &mut Maker, size: usize) {
@@ -114,7 +120,9 @@ fn switch(maker: &mut Maker, size: usize) {
         let (y, chosen) =
             (maker.op(&[maker.lasting(arm + 1)]), (arm == arms).then(|| maker.value()));
         maker.branch(&[(arms + 1, &[y])], chosen.as_slice());
-        chosen.inspect(|&chosen| _ = maker.op(&[chosen]));
+        if let Some(chosen) = chosen {
+            maker.op(&[chosen]);
+        }
     }
 }
 
@@ -124,7 +132,9 @@ fn function(shape: Shape, size: usize) -> Function {
         Maker { builder: FunctionBuilder::new("f", machine.clone()), machine, lasting: Vec::new() };
     maker.lasting = (0..PRESSURE).map(|_| maker.op(&[])).collect();
     shape(&mut maker, size);
-    maker.lasting.clone().into_iter().for_each(|value| _ = maker.op(&[value]));
+    for value in maker.lasting.clone() {
+        maker.op(&[value]);
+    }
     maker.builder.inst(&[]);
     let function = maker.builder.finish().expect("it is well formed");
     validate(&function).expect("it has an allocation");

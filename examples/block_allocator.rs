@@ -31,7 +31,9 @@ impl BlockAllocator for Lru {
         let function = out.context().function();
         function.block_insts(block).try_for_each(|inst| {
             self.0 += 1;
-            function.operands(inst).iter().for_each(|operand| self.1[operand.value] = self.0);
+            for operand in function.operands(inst).iter() {
+                self.1[operand.value] = self.0;
+            }
             out.step(self)
         })
     }

@@ -84,8 +84,9 @@ impl regcolor_lab::Observer for Notes {
 
 pub(crate) fn show(error: &InputError) {
     show_as(Level::ERROR, error);
-    std::iter::successors(error.note.as_deref(), |note| note.note.as_deref())
-        .for_each(|note| show_as(Level::NOTE, note));
+    for note in std::iter::successors(error.note.as_deref(), |note| note.note.as_deref()) {
+        show_as(Level::NOTE, note);
+    }
 }
 
 fn show_as(level: Level<'_>, error: &InputError) {
@@ -105,7 +106,9 @@ fn show_as(level: Level<'_>, error: &InputError) {
 pub(crate) fn show_all(problems: &[Problem]) -> Exit {
     let (cramped, others): (Vec<&Problem>, Vec<&Problem>) =
         problems.iter().partition(|problem| problem.smallest_k.is_some());
-    others.iter().take(MAX_SHOWN).for_each(|problem| show(&problem.error));
+    for problem in others.iter().take(MAX_SHOWN) {
+        show(&problem.error);
+    }
     if let Some(more @ 1..) = others.len().checked_sub(MAX_SHOWN) {
         say(Level::NOTE, &format!("{more} more problem(s) are not shown"));
     }

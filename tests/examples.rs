@@ -9,6 +9,8 @@ mod block_allocator;
 mod coalescer;
 #[path = "../examples/colorer.rs"]
 mod colorer;
+#[path = "../examples/matrix_allocator.rs"]
+mod matrix_allocator;
 
 use regcolor::formats::Input;
 use regcolor::lab::{Experiment, Sweep};
@@ -23,6 +25,7 @@ fn each_joins_a_comparison() {
         (colorer::registry(), "graph:colorer=costliest"),
         (coalescer::registry(), "chordal:coalescer=small:limit=9"),
         (block_allocator::registry(), "lru:cycles=slot"),
+        (matrix_allocator::registry(), "heaviest-first:clean-up=off"),
     ] {
         let results = Sweep::new([spec, "chordal"]).run(&registry, &inputs(), &()).unwrap();
         assert!(
@@ -30,6 +33,18 @@ fn each_joins_a_comparison() {
             "{spec}"
         );
     }
+}
+
+#[test]
+fn the_allocator_on_the_matrix_conforms_in_under_100_lines() {
+    let registry = matrix_allocator::registry();
+    let failures = regcolor::coloring::conformance::run(&registry, "heaviest-first", 0..300);
+    assert_eq!(failures.unwrap().first(), None);
+    let source = include_str!("../examples/matrix_allocator.rs");
+    assert!(source.lines().count() < 100);
+    let (_, code) = source.split_once("struct HeaviestFirst;").unwrap();
+    let (shown, _) = code.split_once("pub(crate) fn registry").unwrap();
+    assert!(include_str!("../docs/extending.md").contains(shown.trim()));
 }
 
 #[test]

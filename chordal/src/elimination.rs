@@ -23,7 +23,9 @@ pub(crate) struct Gap {
 impl Ordered {
     pub(crate) fn new(graph: Adjacency, order: Vec<u32>) -> Self {
         let mut rank = vec![u32::MAX; graph.bound()];
-        order.iter().zip(0..).for_each(|(&node, place)| rank[node as usize] = place);
+        for (&node, place) in order.iter().zip(0..) {
+            rank[node as usize] = place;
+        }
         Self { graph, order, rank }
     }
 
@@ -64,10 +66,9 @@ impl Ordered {
         let mut found: Option<Gap> = None;
         for &latest in self.order.iter().filter(|&&node| first[node as usize].is_some()) {
             adjacent_to[latest as usize] = latest;
-            self.graph
-                .neighbors(latest)
-                .iter()
-                .for_each(|&other| adjacent_to[other as usize] = latest);
+            for &other in self.graph.neighbors(latest).iter() {
+                adjacent_to[other as usize] = latest;
+            }
             let sets = std::iter::successors(first[latest as usize], |&set| next[set as usize]);
             for set in sets.map(|set| set as usize) {
                 let stranger = members(set).find(|&other| adjacent_to[other as usize] != latest);

@@ -21,7 +21,9 @@ pub(crate) fn through(ordered: &Ordered, apex: u32) -> Vec<u32> {
     let Ordered { graph, rank, .. } = ordered;
     let is_earlier = |node: u32| rank[node as usize] < rank[apex as usize];
     let mut is_neighbor = vec![false; graph.bound()];
-    graph.neighbors(apex).iter().for_each(|&node| is_neighbor[node as usize] = true);
+    for &node in graph.neighbors(apex).iter() {
+        is_neighbor[node as usize] = true;
+    }
     let is_beyond = |node: u32| is_earlier(node) && !is_neighbor[node as usize];
 
     // The components of the earlier non-neighbors, and the neighbors that each one touches.

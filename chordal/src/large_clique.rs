@@ -31,7 +31,9 @@ pub fn large_clique<G: Graph>(graph: G) -> Vec<G::NodeId> {
     // For each node, how many candidates it is adjacent to.
     let (mut best, mut ties) = (Vec::new(), vec![0i32; adjacency.bound()]);
     let count = |ties: &mut [i32], node, change| {
-        adjacency.neighbors(node).iter().for_each(|&other| ties[other as usize] += change);
+        for &other in adjacency.neighbors(node).iter() {
+            ties[other as usize] += change;
+        }
     };
     for seed in seeds {
         if degree(seed) < best.len() || work == 0 {
@@ -40,18 +42,22 @@ pub fn large_clique<G: Graph>(graph: G) -> Vec<G::NodeId> {
         let (mut clique, mut candidates) = (vec![seed], adjacency.neighbors(seed).to_vec());
         // Each candidate is counted in and out once, at the cost of its degree.
         work = work.saturating_sub(candidates.iter().map(|&node| degree(node)).sum());
-        candidates.iter().for_each(|&node| count(&mut ties, node, 1));
+        for &node in candidates.iter() {
+            count(&mut ties, node, 1);
+        }
         while clique.len() + candidates.len() > best.len()
             && let Some(&next) =
                 candidates.iter().max_by_key(|&&node| (ties[node as usize], degree(node)))
         {
             clique.push(next);
             let is_kept = |node: &u32| adjacency.neighbors(next).binary_search(node).is_ok();
-            candidates
-                .extract_if(.., |node| !is_kept(node))
-                .for_each(|node| count(&mut ties, node, -1));
+            for node in candidates.extract_if(.., |node| !is_kept(node)) {
+                count(&mut ties, node, -1);
+            }
         }
-        candidates.iter().for_each(|&node| count(&mut ties, node, -1));
+        for &node in candidates.iter() {
+            count(&mut ties, node, -1);
+        }
         if clique.len() > best.len() {
             best = clique;
         }

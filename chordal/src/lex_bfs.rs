@@ -25,7 +25,9 @@ pub fn lex_bfs<G: Graph>(graph: G) -> Vec<G::NodeId> {
     let adjacency = Adjacency::new(graph);
     let mut row = adjacency.nodes.clone();
     let (mut place, mut part_of) = (vec![0; adjacency.bound()], vec![0; adjacency.bound()]);
-    row.iter().enumerate().for_each(|(index, &node)| place[node as usize] = index);
+    for (index, &node) in row.iter().enumerate() {
+        place[node as usize] = index;
+    }
     let mut parts = vec![Part { start: 0, split: None }];
     for step in 0..row.len() {
         parts[part_of[row[step] as usize]].start += 1;

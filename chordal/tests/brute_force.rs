@@ -18,7 +18,9 @@ fn all_graphs() -> impl Iterator<Item = Small> {
             (0..count).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
         (0..1u32 << pairs.len()).map(move |chosen| {
             let (mut graph, mut rows) = (UnGraph::default(), vec![0; count]);
-            (0..count).for_each(|_| _ = graph.add_node(()));
+            for _ in 0..count {
+                graph.add_node(());
+            }
             for (_, &(a, b)) in pairs.iter().enumerate().filter(|pair| chosen >> pair.0 & 1 == 1) {
                 graph.add_edge(NodeIndex::new(a), NodeIndex::new(b), ());
                 (rows[a], rows[b]) = (rows[a] | 1 << b, rows[b] | 1 << a);

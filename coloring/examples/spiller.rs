@@ -38,8 +38,12 @@ impl Spiller for Densest {
             cx.spend(live(value).count())?;
             let (bank, limit) = (function.bank(value), function.home(value).len());
             if live(value).all(|at| taken.get(&(bank, at)).copied().unwrap_or(0) < limit) {
-                live(value).for_each(|at| *taken.entry((bank, at)).or_insert(0) += 1);
-                cx.live_ranges().of(value).iter().for_each(|&range| residence.keep(cx, range));
+                for at in live(value) {
+                    *taken.entry((bank, at)).or_insert(0) += 1;
+                }
+                for &range in cx.live_ranges().of(value).iter() {
+                    residence.keep(cx, range);
+                }
             }
         }
         Ok(())

@@ -112,7 +112,9 @@ impl Lowering {
                 let first = self.block + 1;
                 let head = first + 1 + body.iter().map(blocks).sum::<usize>();
                 self.end_block("jump", &[], &[head]);
-                body.iter().for_each(|stmt| self.stmt(stmt));
+                for stmt in body.iter() {
+                    self.stmt(stmt);
+                }
                 self.end_block("jump", &[], &[head]);
                 let test = self.expr(test);
                 self.end_block("jz", &[Operand::read(test, int)], &[first, head + 1]);
@@ -144,7 +146,9 @@ fn compile(program: &[Stmt], strategy: &str) -> Result<Vec<String>, Box<dyn Erro
     let mut builder = FunctionBuilder::new("main", Arc::new(machine));
     let (vars, block) = ([(); 3].map(|()| builder.value(int)), builder.block(&[]).index());
     let mut lowering = Lowering { builder, int, r0, vars, block, ops: Vec::new() };
-    program.iter().for_each(|stmt| lowering.stmt(stmt));
+    for stmt in program.iter() {
+        lowering.stmt(stmt);
+    }
     lowering.inst("ret", &[Operand::read(vars[0], Constraint::Fixed(r0))]);
 
     let function = lowering.builder.finish()?;

@@ -39,7 +39,11 @@ impl Registry {
                 &CYCLES.map(|way| way.0),
                 "how a cycle of moves is broken",
             ))
-            .option(remat(true))
+            .option(OptionSpec::flag(
+                "remat",
+                true,
+                "compute a constant again in place of reloading it",
+            ))
             .option(OptionSpec::flag(
                 "commute",
                 true,
@@ -68,14 +72,10 @@ impl Registry {
         let planned = move |settings: &Settings<'_>| {
             Ok(Planned::new(make(settings)?, settings.get_flag("clean-up")?))
         };
-        self.add_driven(name, summary, planned).option(clean_up(true))
+        self.add_driven(name, summary, planned).option(OptionSpec::flag(
+            "clean-up",
+            true,
+            "keep spilled values in free registers, and put off loads",
+        ))
     }
-}
-
-pub(crate) fn remat(default: bool) -> OptionSpec {
-    OptionSpec::flag("remat", default, "compute a constant again in place of reloading it")
-}
-
-pub(crate) fn clean_up(default: bool) -> OptionSpec {
-    OptionSpec::flag("clean-up", default, "reuse what a register still holds, and put off loads")
 }

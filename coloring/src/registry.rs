@@ -45,7 +45,7 @@ impl PartKind {
             Self::Strategy => "a whole allocator",
             Self::Colorer => "a color for each node, or none",
             Self::Coalescer => "which copies disappear",
-            Self::Heuristic => "which nodes give way when colors run out",
+            Self::Heuristic => "which nodes are spilled when colors run out",
             Self::Spiller => "where each value leaves and re-enters the registers",
         }
     }
@@ -86,7 +86,19 @@ impl Entry {
         self
     }
 
-    /// Declares several.
+    /// Declares the option `key` again, with another default.
+    ///
+    /// # Panics
+    ///
+    /// If the part has not declared that option.
+    pub fn with_default(&mut self, key: &str, value: &str) -> &mut Self {
+        let mut option =
+            self.options.iter().find(|it| it.key == key).expect("it is declared").clone();
+        option.default = value.into();
+        self.option(option)
+    }
+
+    /// Declares several options.
     pub fn options(&mut self, options: impl IntoIterator<Item = OptionSpec>) -> &mut Self {
         options.into_iter().fold(self, Self::option)
     }
@@ -144,6 +156,8 @@ impl Registry {
         crate::color::register(&mut registry);
         crate::coalesce::register(&mut registry);
         crate::spill::register(&mut registry);
+        #[cfg(feature = "exact")]
+        crate::optimum::spiller::register(&mut registry);
         registry
     }
 

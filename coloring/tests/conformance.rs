@@ -29,10 +29,9 @@ fn the_cases_are_valid_and_with_toml_machines_none_is_left_out() {
 #[test]
 fn every_strategy_conforms() {
     let registry = Registry::standard();
-    registry
-        .names(PartKind::Strategy)
-        .iter()
-        .for_each(|name| assert_conforms(&registry, name, 400));
+    for name in registry.names(PartKind::Strategy).iter() {
+        assert_conforms(&registry, name, 400);
+    }
 }
 
 #[test]
@@ -71,13 +70,17 @@ fn every_refinement_can_be_switched_on_and_off() {
         "graph:split=loops:coalescer=iterated:tests=both:scope=blocks",
         "graph:split=calls:coalescer=recolor:scope=loops:clean-up=off",
         "graph:split=both:webs=off:coalescer=optimistic:keep-splits=off:keep-risky=off",
+        "graph:caller-saves=off:callee-saved=any",
         "linear-scan:clean-up=off:cycles=scratch",
+        "linear-scan:follow-edges=off:callee-saved=any:commute=off",
         "chordal-scan:hints=off:outlast=off:opening-price=0",
         "chordal-scan:commute=off:sink-stores=off:share-slots=off",
         "pereira-palsberg:pre-spill=off:set-aside=never:remat=on:clean-up=on",
         "linear-scan-classic:set-aside=always:remat=on",
     ];
-    specs.iter().for_each(|spec| assert_conforms(&Registry::standard(), spec, 200));
+    for spec in specs.iter() {
+        assert_conforms(&Registry::standard(), spec, 200);
+    }
 }
 
 fn mistake(registry: &Registry, spec: &str) -> String {
@@ -94,9 +97,9 @@ fn a_wrong_colorer_is_caught_and_its_edge_named() {
     impl Colorer for AllAlike {
         fn color(&mut self, palette: &mut Palette<'_>) {
             let graph = palette.graph();
-            graph
-                .nodes()
-                .for_each(|node| palette.coloring().set(node, graph.node(node).allowed.first()));
+            for node in graph.nodes() {
+                palette.coloring().set(node, graph.node(node).allowed.first());
+            }
         }
     }
     let mut registry = Registry::standard();
@@ -177,4 +180,74 @@ fn the_driver_completes_a_block_allocator_that_decides_nothing() {
     registry.add_strategy("hasty", "", |_| Ok(Driven::new(Local { skips_a_step: true })));
     assert_conforms(&registry, "local", 300);
     assert!(mistake(&registry, "hasty").contains("did not step once through each instruction"));
+}
+
+#[test]
+fn too_much_pressure_is_an_error_for_a_spiller_that_must_fit_and_is_counted_for_another() {
+    struct SpillsNothing(bool);
+    impl Spiller for SpillsNothing {
+        fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
+            for &range in cx.live_ranges().by_start() {
+                residence.keep(cx, range);
+            }
+            Ok(())
+        }
+
+        fn must_fit(&self) -> bool {
+            self.0
+        }
+    }
+    let mut registry = Registry::standard();
+    registry.add_spiller("lax", "", |_| Ok(SpillsNothing(false)));
+    registry.add_spiller("strict", "", |_| Ok(SpillsNothing(true)));
+    for (text, place) in [
+        (
+            "registers 2 \n a = op() \n b = op() \n c = op() \n op c \n op a, b",
+            "3 values of bank `int` in registers at instruction 2",
+        ),
+        (
+            "registers 2 \n a = op() \n call f() \n op a",
+            "at instruction 1 in b0, where there is room for 0",
+        ),
+    ] {
+        let function = parse_one(text).unwrap();
+        let verify = |spec| conformance::verify(&mut *registry.allocator(spec).unwrap(), &function);
+        assert_eq!(verify("chordal:spiller=lax").unwrap().effort.excess_pressure, 1);
+        let cause = verify("chordal:spiller=strict").unwrap_err().cause;
+        assert!(cause.contains(place), "{cause}");
+    }
+}
+
+#[test]
+#[expect(deprecated, reason = "this is a program written against 0.1")]
+fn a_plan_that_ignores_interference_is_still_replayed_and_its_repairs_are_counted() {
+    struct AllInOne(regcolor_core::block::Replay);
+    impl Strategy for AllInOne {
+        fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
+            let plan = self.0.new_plan(cx);
+            for &range in cx.live_ranges().by_start() {
+                plan.keep(range, cx.function().home(range.value).first().unwrap());
+            }
+            self.0.run(cx, driver)
+        }
+    }
+    let function = parse_one("a = op() \n b = op() \n op a, b").unwrap();
+    let allocation = conformance::verify(&mut Driven::new(AllInOne(Default::default())), &function);
+    assert!(allocation.unwrap().effort.repairs > 0);
+}
+
+#[test]
+fn a_factory_that_misspells_a_key_fails() {
+    let mut registry = Registry::standard();
+    let make = |settings: &regcolor_coloring::Settings<'_>| {
+        Ok(Local { skips_a_step: settings.get_flag("remats")? })
+    };
+    registry.add_driven("typo", "", make);
+    let error = registry.allocator("typo").err().unwrap().to_string();
+    assert!(
+        error.starts_with("`typo` has no option `remats`; the choices are cycles, remat"),
+        "{error}"
+    );
+    let settings = registry.settings(PartKind::Strategy, "chordal").unwrap();
+    assert!(settings.get_flag("passes").is_err() && settings.get_number("remat").is_err());
 }

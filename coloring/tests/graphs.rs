@@ -208,7 +208,9 @@ fn every_pair_of_parts_gives_a_proper_coloring_and_recoloring_does_no_harm() {
         for coalescer in registry.names(PartKind::Coalescer) {
             let mut engine =
                 engine(colorer, if coalescer == "exact" { "exact:budget=1e4" } else { coalescer });
-            all.iter().for_each(|graph| drop(engine.color(graph, &()).unwrap()));
+            for graph in all.iter() {
+                drop(engine.color(graph, &()).unwrap());
+            }
         }
         let mut recolor = engine(colorer, "recolor:bias=off");
         for graph in &all {

@@ -50,8 +50,9 @@ fn a_coalescer_that_asks_leaves_the_copy_that_would_cause_a_spill() {
 #[test]
 fn splitting_around_a_call_keeps_a_value_in_a_register_elsewhere() {
     let text = "registers 2 \n x = op() \n nop \n op x \n call f() \n op x \n nop \n op x";
-    let loads = |split| allocate(&format!("graph:clean-up=off:split={split}"), text).1.loads;
-    assert_eq!([loads("none"), loads("calls")], [3, 1]);
+    let loads = |split| allocate(&format!("graph:clean-up=off:{split}"), text).1.loads;
+    let options = ["caller-saves=off", "caller-saves=off:split=calls", "caller-saves=on"];
+    assert_eq!(options.map(loads), [3, 1, 1]);
 }
 
 /// Notes how many copies it is shown in each call.

@@ -112,15 +112,24 @@ fn copies_ties_and_parameters_cost_no_move_where_none_is_needed() {
 }
 
 #[test]
-fn a_callee_saved_register_is_opened_only_where_it_pays() {
+fn a_callee_saved_register_is_used_only_where_it_pays() {
     let machine = "registers a b s, callee-saved s \n x = op() \n";
     let hot = parse_one(&format!("{machine} loop: call f() \n if x goto loop")).unwrap();
     let cold =
         parse_one(&format!("{machine} if 1 goto done@0.99 \n call f() \n op x \n done: return"))
             .unwrap();
-    // By default linear scan opens one far more readily, which keeps its code small.
-    for spec in MAIN.map(|it| if it == "linear-scan" { "linear-scan:opening-price=5" } else { it })
-    {
+    for spec in MAIN {
+        assert_eq!(
+            allocate(&format!("{spec}:callee-saved=any"), &cold).1.callee_saved,
+            1,
+            "{spec}"
+        );
+        // The policy goes by the run's prices.
+        let mut prices = Prices::DEFAULT;
+        prices.callee_saved = 1000.0;
+        let cx = Context::new(&hot).with_prices(prices);
+        let dear = Registry::standard().allocator(spec).unwrap().allocate(&cx).unwrap();
+        assert!(dear.callee_saved(hot.machine()).is_empty(), "{spec}");
         assert_eq!(
             [&hot, &cold].map(|function| allocate(spec, function).1.callee_saved),
             [1, 0],
@@ -162,9 +171,13 @@ fn slots_are_reused_except_around_a_call_that_returns_twice() {
 #[test]
 fn hundreds_of_nested_loops_leave_weights_finite_and_values_spillable() {
     let mut text = String::from("registers 2 \n a = op() \n b = op() \n c = op() \n");
-    (0..400).for_each(|depth| writeln!(text, "l{depth}: op c").unwrap());
+    for depth in 0..400 {
+        writeln!(text, "l{depth}: op c").unwrap();
+    }
     text += "a = a + b \n b = b + c \n";
-    (0..400).rev().for_each(|depth| writeln!(text, "if a goto l{depth}").unwrap());
+    for depth in (0..400).rev() {
+        writeln!(text, "if a goto l{depth}").unwrap();
+    }
     for spec in MAIN {
         let (_, cost) = allocate(spec, &parse_one(&text).unwrap());
         assert!(cost.score.is_finite() && cost.loads > 0, "{spec}: {cost:?}");
@@ -266,11 +279,31 @@ fn the_code_for_generated_functions_gets_no_worse() {
             let cost =
                 CostModel::new(&cx, Prices::DEFAULT).price(&allocator.allocate(&cx).unwrap());
             let figures = [cost.score, cost.static_cost, cost.slots as f64];
-            sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
+            for (sum, figure) in sums.iter_mut().zip(figures) {
+                *sum += figure;
+            }
         }
         assert!(
             sums.iter().zip(recorded).all(|(sum, most)| *sum <= 1.001 * most),
             "{spec}: {sums:.0?}"
         );
+    }
+}
+
+#[test]
+fn a_rare_call_in_a_loop_costs_nothing_on_the_usual_path() {
+    let text = "registers 6 \n p, n, i = op() \n loop: x = op p, i \n if x -> rare@0.001, next \n rare: call k() \n next: i = i + 1 \n if i < n goto loop \n return i";
+    for spec in MAIN {
+        let cost = allocate(spec, &parse_one(text).unwrap()).1;
+        assert!(cost.spill_score < 0.1, "{spec}: {cost:?}");
+    }
+}
+
+#[test]
+fn a_tie_in_a_loop_commutes_to_the_input_that_the_result_replaces() {
+    let text = "sum = op() \n loop: x = op() \n sum@tied(1) = add x, sum {commutable 1 2} \n if 1 goto loop \n op sum";
+    for spec in ["chaitin-briggs", "linear-scan"] {
+        let (allocation, cost) = allocate(spec, &parse_one(text).unwrap());
+        assert_eq!((allocation.commuted.len(), cost.moves), (1, 0), "{spec}");
     }
 }

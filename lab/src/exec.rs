@@ -113,11 +113,11 @@ fn question(graph: &InterferenceGraph) -> String {
     };
     let overlaps = machine.regs().filter(|_| machine.has_aliases()).map(others).collect();
     let (mut named, all) = (Graph::of_engine(graph), machine.regs().collect());
-    named.nodes.iter_mut().for_each(|vertex| {
+    for vertex in named.nodes.iter_mut() {
         _ = vertex
             .allowed
             .get_or_insert(vertex.precolor.map_or(all, regcolor_core::machine::RegSet::of))
-    });
+    }
     named.to_node_link_with_overlaps(overlaps) + "\n"
 }
 

@@ -44,7 +44,9 @@ impl<'a> Pool<'a> {
         let mut by_name: HashMap<String, VecDeque<usize>> = HashMap::new();
         for (index, (_, record)) in lines.iter().enumerate() {
             let name = record.as_ref().ok().and_then(|record| record.function.clone());
-            name.into_iter().for_each(|name| by_name.entry(name).or_default().push_back(index));
+            if let Some(name) = name {
+                by_name.entry(name).or_default().push_back(index);
+            }
         }
         Ok(Self { file: input.name(), lines: lines.into_iter().map(Some).collect(), by_name })
     }

@@ -269,11 +269,15 @@ impl std::ops::AddAssign<&Self> for Figures {
         self.cost += other.cost;
         self.effort += other.effort;
         self.left_to_llvm = self.left_to_llvm.saturating_add(other.left_to_llvm);
-        other.execution.inspect(|&more| *self.execution.get_or_insert_default() += more);
-        other
-            .colors
-            .inspect(|&more| self.colors = Some(self.colors.unwrap_or(0).saturating_add(more)));
-        other.move_weight.inspect(|more| *self.move_weight.get_or_insert(0.0) += more);
+        if let Some(more) = other.execution {
+            *self.execution.get_or_insert_default() += more;
+        }
+        if let Some(more) = other.colors {
+            self.colors = Some(self.colors.unwrap_or(0).saturating_add(more));
+        }
+        if let Some(more) = &other.move_weight {
+            *self.move_weight.get_or_insert(0.0) += more;
+        }
         self.alloc_ns = self.alloc_ns.saturating_add(other.alloc_ns);
         if let Some(range) = other.alloc_ns_range {
             let sums = self.alloc_ns_range.get_or_insert_default();
@@ -482,9 +486,9 @@ fn fingerprint(machine: &Machine) -> String {
         // Its reserved registers and its limited classes are only those that one function names.
         spec.classes.truncate(3);
         let reserved = std::mem::take(&mut spec.reserved);
-        spec.classes
-            .iter_mut()
-            .for_each(|class| class.registers.retain(|reg| !reserved.contains(reg)));
+        for class in spec.classes.iter_mut() {
+            class.registers.retain(|reg| !reserved.contains(reg));
+        }
     }
     let hash = Sha256::digest(serde_json::to_vec(&spec).expect("a description is plain data"));
     hex(&hash[..6])

@@ -164,3 +164,43 @@ pub(crate) fn quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
         text.unwrap_or("no message").into()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::*;
+    use crate::fuzz::{Fuzz, unit};
+
+    struct Crashes;
+
+    impl Allocator for Crashes {
+        fn allocate(&mut self, _: &Context<'_>) -> Result<Allocation, AllocError> {
+            panic!("at once")
+        }
+    }
+
+    /// A registry whose strategy can be made only once.
+    fn registry() -> Registry {
+        let (mut registry, is_made) = (Registry::default(), AtomicBool::new(false));
+        registry.add_strategy("once", "", move |_| match is_made.swap(true, Ordering::Relaxed) {
+            true => Err(SpecError::Refused("the model file is gone".into())),
+            false => Ok(Crashes),
+        });
+        registry
+    }
+
+    #[test]
+    fn a_factory_that_fails_later_is_a_failure() {
+        let function = regcolor_core::text::parse_one("a = op()").unwrap();
+        let (once, unit) = (registry(), unit(function.clone()));
+        let mut contestant = Contestant::new(&once, "once").unwrap();
+        let mut run = || contestant.run(&unit, &Context::new(&function)).unwrap_err().to_string();
+        assert!(run().ends_with("crashed: at once"));
+        assert!(run().ends_with("cannot be made again: the model file is gone"));
+
+        let fuzzer = Fuzz::new(vec!["once".into()], 0..4);
+        let error = fuzzer.run(&registry(), &|_| Some(function.clone()), &()).unwrap_err();
+        assert!(error.to_string().contains("the model file is gone"));
+    }
+}

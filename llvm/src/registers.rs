@@ -72,7 +72,9 @@ impl Registers {
             let class = tables.classes.iter().find(|class| class.0 == code.class);
             let mut members = class.map_or(Vec::new(), |class| usable(&class.1));
             members.sort_by_key(|&name| is_saved(name));
-            members.iter().for_each(|&name| _ = (wholes.push(name), bank_of.push(bank)));
+            for &name in members.iter() {
+                (wholes.push(name), bank_of.push(bank));
+            }
             let mut bank = BankSpec::new(code.name);
             (bank.swap, bank.xor) = (code.swap.is_some(), code.xor.is_some());
             spec.banks.push(bank);
@@ -114,7 +116,9 @@ impl Registers {
                 ));
             }
             let mut names = wholes.clone();
-            regs.iter().rev().for_each(|&(reg, name)| names[reg] = name);
+            for &(reg, name) in regs.iter().rev() {
+                names[reg] = name;
+            }
             let constraint = Class::new(sets.iter().position(|&it| it == set).unwrap_or_default());
             let zero = members.iter().copied().find(|name| tables.constant.contains(name));
             classes.insert(*class, RegClass { bank, constraint, names, zero });

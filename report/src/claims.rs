@@ -8,7 +8,9 @@ use crate::text::printable;
 /// The claim, the two figures, our table and the verdict, for a terminal.
 pub fn claim(claim: &Claim, finding: &Finding) -> String {
     let mut grid = Grid::new(&finding.table[0].iter().map(String::as_str).collect::<Vec<_>>());
-    finding.table[1..].iter().for_each(|row| grid.push(row.clone()));
+    for row in finding.table[1..].iter() {
+        grid.push(row.clone());
+    }
     let verdict = match finding.holds {
         Some(true) => "It holds on our data",
         Some(false) => "It DOES NOT HOLD on our data",

@@ -108,8 +108,8 @@ pub(crate) fn per_function<'r>(runs: impl Iterator<Item = (&'r str, &'r Row)>) -
 
 pub(crate) fn write(records: impl Iterator<Item = Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    records.for_each(|record| {
+    for record in records {
         writer.write_record(record).expect("records of one length fit in memory")
-    });
+    }
     String::from_utf8_lossy(&writer.into_inner().expect("writing to memory succeeds")).into_owned()
 }

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The coalescers; each runs with each colorer [default: none]
     #[arg(long, value_name = "SPEC,…", value_delimiter = ',')]
     coalescer: Vec<String>,
-    /// Which nodes give way when colors run out
+    /// Which nodes are spilled when colors run out
     #[arg(long, value_name = "SPEC", default_value = "cost-over-degree")]
     heuristic: String,
     /// The number of colors [default: the file's or the machine's, or else no limit]

@@ -114,9 +114,9 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     if let Some(path) = &args.experiment {
         let experiment = Experiment::read(path, registry)?;
         files.extend(experiment.machine_file);
-        distinct(&experiment.skipped).iter().for_each(|cause| {
+        for cause in distinct(&experiment.skipped).iter() {
             diagnostics::say(Level::WARNING, &format!("left out of the grid: {cause}"))
-        });
+        }
         (sweep, inputs, baseline) = (
             experiment.sweep,
             experiment.inputs,

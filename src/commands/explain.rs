@@ -85,11 +85,11 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     let input = or_embedded(args.input()?);
     let output =
         Output::new(args.output.as_deref(), input.path().into_iter().chain(args.machine.path()))?;
-    let is_bare = holds_graphs(&input)
+    let only_splits_edge = holds_graphs(&input)
         || !args.colorer.is_empty()
         || args.coalescer.is_some()
         || !args.graphs.are_default();
-    let (story, problems) = match (is_bare, &args.strategy[..]) {
+    let (story, problems) = match (only_splits_edge, &args.strategy[..]) {
         (true, []) => of_graph(&args, &input, registry)?,
         (true, _) => {
             return Err(Fatal::Other("a bare graph takes `--colorer`, not `--strategy`".into()));
@@ -199,7 +199,9 @@ fn of_graph(args: &Args, input: &Input, registry: &Registry) -> Told {
         (Story::of_graph(&graph), contest.run(registry, std::slice::from_ref(input), &())?);
     for result in outcomes.iter().filter_map(|outcome| outcome.graphs.first()).flatten() {
         for (parts, answer) in contest.entries.iter().zip(&result.answers) {
-            answer.iter().for_each(|answer| story.add_coloring(&graph, &parts.label(), answer));
+            for answer in answer.iter() {
+                story.add_coloring(&graph, &parts.label(), answer);
+            }
         }
     }
     Ok((Some(story), outcomes.iter().flat_map(|outcome| outcome.problems()).collect()))

@@ -160,7 +160,7 @@ fn a_plain_map_is_judged_and_its_clash_named() {
     desk.write("f.ir", "registers r1 r2 r3, callee-saved r3 \n a = op() \n b = a \n c = op() \n call f() \n op a, b \n op c");
     desk.write("g.txt", "colors 2 \n a b \n b c \n move a c 4");
     for (input, map, status, text) in [
-        ("f.ir", r#"{"a":"r3","b":"R3","c":"spill"}"#, 0, "all       1      1      0"),
+        ("f.ir", r#"{"a":"r3","b":"R3","c":"spill"}"#, 0, "all      1     1     0"),
         ("f.ir", r#"{"a":"r3","b":"r3","c":"r3"}"#, 1, "f.ir:4: function `f`"),
         (
             "f.ir",

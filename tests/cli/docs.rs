@@ -68,7 +68,9 @@ fn run_tutorial(page: &str) -> crate::Ran {
             .unwrap(),
     );
     assert_eq!(ran.status, 0, "{}", ran.err);
-    marked(page, "text").iter().for_each(|block| _ = ran.says(block.trim_end()));
+    for block in marked(page, "text").iter() {
+        ran.says(block.trim_end());
+    }
     ran
 }
 

@@ -91,7 +91,9 @@ fn input_that_unpacks_past_the_limit_is_refused() {
     for (start, filler) in [("{\"insts\":", b' '), ("a = op()\n", b'\n'), (&function, b'\n')] {
         let frame = zstd::encode_all(&vec![filler; 1 << 22][..], 1).unwrap();
         let mut bomb = zstd::encode_all(start.as_bytes(), 1).unwrap();
-        (0..1000).for_each(|_| bomb.write_all(&frame).unwrap());
+        for _ in 0..1000 {
+            bomb.write_all(&frame).unwrap();
+        }
         desk.write("bomb.zst", bomb);
         desk.run("compare bomb.zst", 2).says("longer than the limit of 256 MiB");
     }

@@ -77,9 +77,9 @@ fn dimacs_graphs_have_their_expected_figures() {
             assert_is(&row, "is_chordal", result.order.is_some().into());
             assert_is(&row, "dsatur", dsatur);
             if result.order.is_some() || set == "dimacs-reg" {
-                [result.clique.len(), mcs, dsatur]
-                    .into_iter()
-                    .for_each(|found| assert_is(&row, "clique", found));
+                for found in [result.clique.len(), mcs, dsatur] {
+                    assert_is(&row, "clique", found);
+                }
             }
         }
     }

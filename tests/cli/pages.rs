@@ -28,9 +28,9 @@ fn a_report_has_every_plot_and_table_and_its_commands_run() {
     desk.run("report r.json -k 4 -o r.html --export out", 0);
     for name in ["quality-time", "parts", "against-k", "profiles", "distribution"] {
         assert!(desk.read(&format!("out/{name}.svg")).contains("naive"), "{name}");
-        ["csv", "md", "tex"]
-            .iter()
-            .for_each(|it| assert!(desk.read(&format!("out/{name}.{it}")).contains("naive")));
+        for it in ["csv", "md", "tex"].iter() {
+            assert!(desk.read(&format!("out/{name}.{it}")).contains("naive"));
+        }
     }
     let rows = desk.run("compare examples -s naive -k 4 --format json", 0).rows();
     let total: f64 = rows.iter().map(|row| row["score"].as_f64().unwrap()).sum();

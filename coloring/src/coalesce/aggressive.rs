@@ -2,6 +2,14 @@
 //!
 //! That can make a colorable graph uncolorable. It would also undo any splitting of live ranges,
 //! so by default it first asks the allocator about each copy. The heaviest go first.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // No two ends of a copy interfere, so all merge with r2.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=aggressive", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use crate::engine::{Coalescer, Merger};
 use crate::{Settings, SpecError};

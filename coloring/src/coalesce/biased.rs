@@ -2,6 +2,14 @@
 //!
 //! A node takes the free color that most of its partners have, by weight. Past the paper's
 //! lookahead, a partner with no color yet votes for the colors that its own partners have.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // `a` takes the color of its partner, the node of r2.
+//! let text = "registers 3 \n a = op() \n return a@r2";
+//! let cost = example("graph:coalescer=biased", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use regcolor_core::graph::Node;
 use regcolor_core::machine::{Reg, RegSet};

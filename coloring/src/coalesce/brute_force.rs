@@ -5,6 +5,14 @@
 //! paper simplifies the whole graph. We spread out from the merged node through significant ones
 //! only, which gives the same answer, and also serves a graph that is not colorable to begin with.
 //! The heaviest copies go first. Past the paper, a few other orders are tried as well.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The graph can still be simplified after each merge, so all are made.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=brute-force", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use std::collections::VecDeque;
 
@@ -12,7 +20,7 @@ use regcolor_core::graph::{Affinity, Node};
 use rustc_hash::FxHashMap;
 
 use super::conservative::{Test, candidates};
-use crate::engine::{Coalescer, Merger, Rival};
+use crate::engine::{Coalescer, Merger, Neighbor};
 
 /// A large graph gets fewer retries: no more than go over so many nodes and edges in all.
 const RETRY_WORK: usize = 200_000;
@@ -61,13 +69,13 @@ fn best_order(merger: &Merger<'_>, retries: usize) -> Vec<Affinity> {
 }
 
 fn coalesce(merger: &mut Merger<'_>, copies: &[Affinity]) {
-    let mut rivals = Vec::new();
+    let mut neighbors = Vec::new();
     for copy in copies {
         let Some([a, b]) = candidates(merger, copy) else { continue };
-        let verdict = Test::Either.apply(merger, [a, b], &mut rivals);
+        let verdict = Test::Either.apply(merger, [a, b], &mut neighbors);
         if verdict.is_safe() {
             merger.merge(a, b, verdict);
-        } else if stays_simplifiable(merger, [a, b], &rivals) {
+        } else if stays_simplifiable(merger, [a, b], &neighbors) {
             merger.merge(a, b, "the graph can still be simplified");
         } else {
             merger.keep(a, b, "simplification would be blocked");
@@ -85,20 +93,20 @@ struct Seen {
     is_removed: bool,
 }
 
-fn stays_simplifiable(merger: &mut Merger<'_>, [a, b]: [Node; 2], rivals: &[Rival]) -> bool {
+fn stays_simplifiable(merger: &mut Merger<'_>, [a, b]: [Node; 2], neighbors: &[Neighbor]) -> bool {
     // A precolored node is never removed, so each neighbor that it gains must be.
     let is_hub = merger.is_precolored(b);
     let room = if is_hub { 1 } else { merger.common_colors(a, b) };
     let mut seen: FxHashMap<Node, Seen> = FxHashMap::default();
     let (mut queue, mut pressure) = (VecDeque::new(), 0);
-    for rival in rivals {
-        let is_known = is_hub && (rival.of[1] || merger.is_precolored(rival.node));
-        let blocks = if is_known { 0 } else { rival.blocks };
+    for neighbor in neighbors {
+        let is_known = is_hub && (neighbor.of[1] || merger.is_precolored(neighbor.node));
+        let blocks = if is_known { 0 } else { neighbor.blocks };
         seen.insert(
-            rival.node,
-            Seen { squeeze: rival.squeeze, blocks, is_reached: true, is_removed: false },
+            neighbor.node,
+            Seen { squeeze: neighbor.squeeze, blocks, is_reached: true, is_removed: false },
         );
-        queue.push_back(rival.node);
+        queue.push_back(neighbor.node);
         pressure += blocks;
     }
 

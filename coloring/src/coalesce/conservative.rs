@@ -4,12 +4,20 @@
 //! than colors. George and Appel (1996) merge one into another if each of its significant neighbors
 //! is the other's already. Both count a neighbor for the colors that it can take, so they stay
 //! conservative where registers overlap. The heaviest copies go first.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // No merged node has a significant neighbor, so every copy goes.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=briggs", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use std::fmt;
 
 use regcolor_core::graph::{Affinity, Node};
 
-use crate::engine::{Coalescer, Merger, Rival};
+use crate::engine::{Coalescer, Merger, Neighbor};
 
 pub(super) const RISKY: &str = "the allocator says that it could cause a spill";
 
@@ -17,10 +25,10 @@ pub(super) struct Conservative(pub(super) Test);
 
 impl Coalescer for Conservative {
     fn merge(&mut self, merger: &mut Merger<'_>) {
-        let mut rivals = Vec::new();
+        let mut neighbors = Vec::new();
         for copy in merger.copies() {
             if let Some(ends) = candidates(merger, &copy) {
-                self.0.apply(merger, ends, &mut rivals).carry_out(merger, ends);
+                self.0.apply(merger, ends, &mut neighbors).carry_out(merger, ends);
             }
         }
     }
@@ -44,17 +52,17 @@ pub(super) enum Test {
 }
 
 impl Test {
-    /// Judges the merging of two roots, and leaves their neighbors in `rivals`.
+    /// Judges the merging of two roots, and leaves their neighbors in `neighbors`.
     pub(super) fn apply(
         self,
         merger: &mut Merger<'_>,
         [a, b]: [Node; 2],
-        rivals: &mut Vec<Rival>,
+        neighbors: &mut Vec<Neighbor>,
     ) -> Verdict {
-        merger.rivals(a, b, rivals);
-        let briggs = || briggs(merger, [a, b], rivals);
+        merger.joint_neighbors(a, b, neighbors);
+        let briggs = || briggs(merger, [a, b], neighbors);
         let george = || Verdict::George {
-            holds: [0, 1].into_iter().any(|side| george(merger, [a, b], side, rivals)),
+            holds: [0, 1].into_iter().any(|side| george(merger, [a, b], side, neighbors)),
         };
         match self {
             Self::Briggs => briggs(),
@@ -64,30 +72,30 @@ impl Test {
     }
 }
 
-fn briggs(merger: &Merger<'_>, [a, b]: [Node; 2], rivals: &[Rival]) -> Verdict {
-    let significant = rivals.iter().filter(|rival| rival.is_significant);
+fn briggs(merger: &Merger<'_>, [a, b]: [Node; 2], neighbors: &[Neighbor]) -> Verdict {
+    let significant = neighbors.iter().filter(|neighbor| neighbor.is_significant);
     if merger.is_precolored(b) {
         // The result has one color and is never removed. Other registers cannot take that color.
-        let contenders = significant.filter(|rival| !merger.is_precolored(rival.node));
+        let contenders = significant.filter(|neighbor| !merger.is_precolored(neighbor.node));
         return Verdict::Briggs {
-            significant: contenders.map(|rival| rival.blocks).sum(),
+            significant: contenders.map(|neighbor| neighbor.blocks).sum(),
             colors: 1,
         };
     }
-    let significant = significant.map(|rival| rival.blocks).sum();
+    let significant = significant.map(|neighbor| neighbor.blocks).sum();
     Verdict::Briggs { significant, colors: merger.common_colors(a, b) }
 }
 
 /// Whether `ends[side]` can vanish into the other end, and leave it as it was.
-fn george(merger: &Merger<'_>, ends: [Node; 2], side: usize, rivals: &[Rival]) -> bool {
+fn george(merger: &Merger<'_>, ends: [Node; 2], side: usize, neighbors: &[Neighbor]) -> bool {
     let (guest, host) = (ends[side], ends[1 - side]);
-    let is_harmless = |rival: &Rival| {
-        let are_registers = merger.is_precolored(rival.node) && merger.is_precolored(host);
-        rival.of[1 - side] || !rival.is_significant || rival.blocks == 0 || are_registers
+    let is_harmless = |neighbor: &Neighbor| {
+        let are_registers = merger.is_precolored(neighbor.node) && merger.is_precolored(host);
+        neighbor.of[1 - side] || !neighbor.is_significant || neighbor.blocks == 0 || are_registers
     };
     !merger.is_precolored(guest)
         && (merger.node(host).allowed - merger.node(guest).allowed).is_empty()
-        && rivals.iter().all(is_harmless)
+        && neighbors.iter().all(is_harmless)
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,14 @@
 //!
 //! For each copy, if some color is free to both ends, both take it and are one node from then on.
 //! No other node changes, so nothing is ever spilled. The heaviest copies go first.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // After coloring, `a` moves to r2, which is free to it and saves the copy.
+//! let text = "registers 3 \n a = op() \n return a@r2";
+//! let cost = example("graph:coalescer=greedy", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use regcolor_core::graph::Node;
 use regcolor_core::machine::RegSet;

@@ -44,7 +44,9 @@ impl<'g> Groups<'g> {
             return;
         }
         let moved = self.members(small).to_vec();
-        moved.iter().for_each(|&node| self.leaders[node] = large);
+        for &node in moved.iter() {
+            self.leaders[node] = large;
+        }
         self.members[small] = Vec::new();
         if self.members[large].is_empty() {
             self.members[large].push(large);

@@ -4,6 +4,14 @@
 //! conservatively, which may unblock it. Failing that, the copies of a node that is not significant
 //! are *frozen*: given up. A copy that fails its test is tried again when a neighbor's degree falls.
 //! The paper leaves the order open; we coalesce the heaviest copy first, and freeze the lightest.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // Simplification holds the ends of the copies back until they have merged.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=iterated", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,7 +20,7 @@ use regcolor_core::graph::{Affinity, Node};
 use regcolor_core::index::IdVec;
 
 use super::conservative::{Test, candidates};
-use crate::engine::{Coalescer, Interleaved, Merger, Rival};
+use crate::engine::{Coalescer, Interleaved, Merger, Neighbor};
 
 pub(super) struct Iterated {
     /// George's test at precolored nodes and Briggs's elsewhere, and not both everywhere.
@@ -24,7 +32,9 @@ impl Coalescer for Iterated {
         let copies = merger.copies();
         let mut move_lists = IdVec::filled(Vec::new(), merger.graph().nodes().len());
         for (index, copy) in copies.iter().enumerate() {
-            copy.ends.iter().for_each(|&end| move_lists[merger.root(end)].push(index));
+            for &end in copy.ends.iter() {
+                move_lists[merger.root(end)].push(index);
+            }
         }
         merger.simplify(&mut Moves {
             is_textbook: self.is_textbook,
@@ -33,7 +43,7 @@ impl Coalescer for Iterated {
             copies,
             move_lists,
             freezable: BinaryHeap::new(),
-            rivals: Vec::new(),
+            joint: Vec::new(),
             neighbors: Vec::new(),
         });
     }
@@ -57,7 +67,7 @@ struct Moves {
     move_lists: IdVec<Node, Vec<usize>>,
     /// The nodes that only their copies keep in the graph, the first to be frozen on top.
     freezable: BinaryHeap<Reverse<(u64, Node)>>,
-    rivals: Vec<Rival>,
+    joint: Vec<Neighbor>,
     neighbors: Vec<Node>,
 }
 
@@ -99,7 +109,9 @@ impl Moves {
         let copy = self.copies[index];
         self.states[index] = State::Done;
         let Some([a, b]) = candidates(merger, &copy) else {
-            copy.ends.into_iter().for_each(|end| merger.wake(merger.root(end)));
+            for end in copy.ends {
+                merger.wake(merger.root(end));
+            }
             return true;
         };
         let test = match (self.is_textbook, merger.is_precolored(b)) {
@@ -107,7 +119,7 @@ impl Moves {
             (true, false) => Test::Briggs,
             (false, false) => Test::Either,
         };
-        if !test.apply(merger, [a, b], &mut self.rivals).carry_out(merger, [a, b]) {
+        if !test.apply(merger, [a, b], &mut self.joint).carry_out(merger, [a, b]) {
             self.states[index] = State::Active;
             return true;
         }
@@ -143,7 +155,9 @@ impl Moves {
     fn freeze_moves(&mut self, merger: &mut Merger<'_>, root: Node) {
         for index in std::mem::take(&mut self.move_lists[root]) {
             self.states[index] = State::Done;
-            self.copies[index].ends.into_iter().for_each(|end| merger.wake(merger.root(end)));
+            for end in self.copies[index].ends {
+                merger.wake(merger.root(end));
+            }
         }
     }
 }

@@ -12,8 +12,7 @@ mod optimistic;
 mod recolor;
 
 use crate::engine::Coalescer;
-use crate::registry::Entry;
-use crate::{OptionKind, OptionSpec, Registry, Settings, SpecError};
+use crate::{Entry, OptionKind, OptionSpec, Registry, Settings, SpecError};
 use aggressive::Aggressive;
 use biased::Biased;
 use brute_force::BruteForce;

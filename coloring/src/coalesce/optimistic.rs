@@ -4,6 +4,14 @@
 //! no color is split again: the costliest subset that can share a color takes it, and each other
 //! member gets what is left. The paper colors that subset at once and defers only the others; we
 //! defer all of them, so that any colorer will do.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // All copies merge, and the merged node finds a color, so none is split again.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=optimistic", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use regcolor_core::graph::Node;
 use regcolor_core::index::IdVec;

@@ -5,6 +5,14 @@
 //! best color is kept and its nodes are fixed; the rest form a new chunk. The coloring is proper
 //! throughout and the graph never changes, so nothing is spilled. Past the paper, single nodes then
 //! move to better free colors, and the old coloring stays if it was no worse.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The three values are one chunk, which takes the color of r2.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=recolor", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 use std::collections::BinaryHeap;
 
@@ -117,10 +125,14 @@ impl Trial<'_> {
     /// Gives `color` for good to the nodes of `chunk` that can take it, and returns the others.
     fn fix(&mut self, chunk: &[Node], color: Reg) -> Vec<Node> {
         self.bring(chunk, color);
-        self.trail.drain(..).for_each(|(node, _)| self.is_held[node] = false);
+        for (node, _) in self.trail.drain(..) {
+            self.is_held[node] = false;
+        }
         let (won, rest): (Vec<Node>, Vec<Node>) =
             chunk.iter().partition(|&&node| self.coloring.color(node) == Some(color));
-        won.into_iter().for_each(|node| self.is_held[node] = true);
+        for node in won {
+            self.is_held[node] = true;
+        }
         rest
     }
 

@@ -3,6 +3,14 @@
 //! Colors next the node whose neighbors have the most distinct colors, and of those the one of
 //! highest degree. Nodes may differ in their allowed colors, so we take the one with the fewest
 //! left, which is the same where they do not.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The graph is the path a - b - c - d. Each next node has a colored neighbor, so two colors do.
+//! let text = "registers 2 \n a = op() \n b = op() \n c = op a \n d = op b \n op c, d";
+//! let cost = example("graph:colorer=dsatur", text);
+//! assert_eq!(cost.stores, 0);
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -3,6 +3,14 @@
 //! DSATUR gives the first upper bound and a clique the lower one. While they differ, a search looks
 //! for a coloring with one color less. If it finds none, the answer is proved. Its budget counts
 //! the nodes and edges that it looks at, so it ends at the same point on every machine.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The graph is the path a - b - c - d, and the search finds its two colors.
+//! let text = "registers 2 \n a = op() \n b = op() \n c = op a \n d = op b \n op c, d";
+//! let cost = example("graph:colorer=exact", text);
+//! assert_eq!(cost.stores, 0);
+//! ```
 
 use regcolor_chordal::{large_clique, recognize};
 use regcolor_core::graph::{InterferenceGraph, Node};
@@ -10,7 +18,7 @@ use regcolor_core::index::IdVec;
 use regcolor_core::machine::{Reg, RegSet};
 
 use super::dsatur::Dsatur;
-use crate::engine::symmetry::Symmetry;
+use crate::engine::Symmetry;
 use crate::engine::{Colorer, Palette};
 
 pub(super) struct Exact {
@@ -42,13 +50,13 @@ impl Colorer for Exact {
         while lower < upper {
             match Search::new(graph, &clique, upper - 1).run(&mut budget) {
                 Outcome::Found(colors) => {
-                    graph.nodes().for_each(|n| {
+                    for n in graph.nodes() {
                         palette.coloring().change(
                             n,
                             colors[n],
                             "the search found a better coloring",
                         )
-                    });
+                    }
                     upper = colors.iter().flatten().copied().collect::<RegSet>().len();
                     if !palette.counts_colors() {
                         break;
@@ -102,10 +110,14 @@ impl<'g> Search<'g> {
             open: graph.nodes().filter(|&node| graph.precolor(node).is_none()).collect(),
             is_in_clique: IdVec::filled(false, graph.nodes().len()),
         };
-        clique.iter().for_each(|&node| search.is_in_clique[node] = true);
+        for &node in clique.iter() {
+            search.is_in_clique[node] = true;
+        }
         for node in graph.nodes() {
             search.symmetry.split(graph.node(node).allowed);
-            graph.precolor(node).inspect(|&color| search.assign(node, color));
+            if let Some(color) = graph.precolor(node) {
+                search.assign(node, color);
+            }
         }
         search
     }
@@ -128,10 +140,9 @@ impl<'g> Search<'g> {
             // Go back to the latest choice that has another color to try.
             let (node, color) = loop {
                 let Some(choice) = choices.last_mut() else { return Outcome::Impossible };
-                self.trail
-                    .drain(choice.trail..)
-                    .rev()
-                    .for_each(|(node, free)| self.free[node] = free);
+                for (node, free) in self.trail.drain(choice.trail..).rev() {
+                    self.free[node] = free;
+                }
                 self.colors[choice.node] = None;
                 if let Some(color) = choice.untried.prefer(choice.used).first() {
                     choice.untried.remove(color);

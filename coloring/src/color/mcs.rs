@@ -3,6 +3,14 @@
 //! On a chordal graph, a node's colored neighbors form a clique with it. So whichever free color
 //! each node takes, as many colors as the largest clique has nodes are enough. Precolored nodes
 //! void that promise.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The graph is the path a - b - c - d, which is chordal, so two colors are enough.
+//! let text = "registers 2 \n a = op() \n b = op() \n c = op a \n d = op b \n op c, d";
+//! let cost = example("graph:colorer=mcs", text);
+//! assert_eq!(cost.stores, 0);
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -12,6 +12,13 @@ use super::{Act, Step};
 /// An allocator, or anything else that has a graph colored. `()` gives every default answer.
 pub trait Client {
     /// The colors whose first use costs a callee-saved register.
+    fn unused_callee_saved(&self) -> RegSet {
+        #[expect(deprecated, reason = "a client written against 0.1 overrides that one")]
+        self.unopened()
+    }
+
+    /// The old name of [`Self::unused_callee_saved`].
+    #[deprecated(note = "use `unused_callee_saved`")]
     fn unopened(&self) -> RegSet {
         RegSet::EMPTY
     }

@@ -16,7 +16,7 @@ pub struct Coloring<'g> {
     pub(super) view: View<'g>,
     pub(super) scope: &'g Scope,
     pub(super) colors: IdVec<Node, Option<Reg>>,
-    pub(super) unopened: RegSet,
+    pub(super) unused_callee_saved: RegSet,
     /// The nodes that found no color, in the order in which they asked.
     pub(super) left_over: Vec<Node>,
     pub(super) least_move_cost: Option<f64>,
@@ -30,7 +30,7 @@ impl<'g> Coloring<'g> {
             view,
             scope: &Scope::Everything,
             colors: graph.nodes().map(|node| graph.precolor(node)).collect(),
-            unopened: view.client.unopened(),
+            unused_callee_saved: view.client.unused_callee_saved(),
             left_over: Vec::new(),
             least_move_cost: None,
         }
@@ -62,7 +62,9 @@ impl<'g> Coloring<'g> {
     #[inline]
     pub fn set(&mut self, node: Node, color: Option<Reg>) {
         self.colors[node] = color;
-        color.inspect(|&reg| self.graph.machine().open(&mut self.unopened, reg));
+        if let Some(reg) = color {
+            self.graph.machine().note_use(&mut self.unused_callee_saved, reg);
+        }
     }
 
     /// The same, and if that is a change, tells whoever watches why.
@@ -91,14 +93,18 @@ impl<'g> Coloring<'g> {
         self.graph.node(node).allowed - self.taken(node)
     }
 
-    /// The best of the free colors: they open no callee-saved register and need no repair, in that
+    /// The best of the free colors: they are no unused callee-saved register and need no repair, in that
     /// order. A node that is cheaper to spill than a new callee-saved register has none that does.
     #[inline]
     pub fn best(&self, node: Node) -> RegSet {
         let (data, free) = (self.graph.node(node), self.free(node));
-        let may_open = data.cost >= self.view.callee_saved_threshold;
-        if may_open { free.avoid(self.unopened) } else { free - self.unopened }
-            .prefer(data.preferred)
+        let may_take_unused = data.cost >= self.view.callee_saved_threshold;
+        if may_take_unused {
+            free.avoid(self.unused_callee_saved)
+        } else {
+            free - self.unused_callee_saved
+        }
+        .prefer(data.preferred)
     }
 
     /// The colors, free or not, that `node` could change to with no new repair and no new
@@ -109,13 +115,19 @@ impl<'g> Coloring<'g> {
             return RegSet::EMPTY;
         };
         let choices = if data.preferred.contains(color) { data.preferred } else { data.allowed };
-        (choices - self.unopened) | RegSet::of(color)
+        (choices - self.unused_callee_saved) | RegSet::of(color)
     }
 
     /// The callee-saved colors that no node has yet.
     #[inline]
+    pub fn unused_callee_saved(&self) -> RegSet {
+        self.unused_callee_saved
+    }
+
+    /// The old name of [`Self::unused_callee_saved`].
+    #[deprecated(note = "use `unused_callee_saved`")]
     pub fn unopened(&self) -> RegSet {
-        self.unopened
+        self.unused_callee_saved
     }
 
     /// The nodes without a color: first those that asked for one, in the order in which they did.

@@ -51,7 +51,7 @@ pub(super) struct Set {
 /// A neighbor of two roots, as it would be if they were merged.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Rival {
+pub struct Neighbor {
     /// Its root.
     pub node: Node,
     /// Whether it is a neighbor of the first, and of the second.
@@ -104,7 +104,9 @@ impl<'g> Merger<'g> {
             stack: None,
             mistake: None,
         };
-        graph.nodes().for_each(|node| merger.measure(node, graph.neighbors(node)));
+        for node in graph.nodes() {
+            merger.measure(node, graph.neighbors(node));
+        }
         merger
     }
 
@@ -112,7 +114,9 @@ impl<'g> Merger<'g> {
     pub(super) fn begin(&mut self, copies: Vec<Affinity>) {
         self.copies = copies;
         if self.sets.iter().any(|set| set.is_removed) {
-            self.sets.iter_mut().for_each(|set| set.is_removed = false);
+            for set in self.sets.iter_mut() {
+                set.is_removed = false;
+            }
             let mut neighbors = Vec::new();
             for root in self.graph.nodes() {
                 if self.root(root) == root {
@@ -236,7 +240,9 @@ impl<'g> Merger<'g> {
         let [a, b] = copy.ends.map(|end| self.root(end));
         let [a, b] = if self.is_precolored(a) { [b, a] } else { [a, b] };
         let obstacle = if a == b { return None } else { self.obstacle(a, b) };
-        obstacle.inspect(|reason| self.keep(a, b, reason)).is_none().then_some([a, b])
+        let Some(reason) = obstacle else { return Some([a, b]) };
+        self.keep(a, b, reason);
+        None
     }
 
     fn obstacle(&self, a: Node, b: Node) -> Option<&'static str> {
@@ -261,24 +267,32 @@ impl<'g> Merger<'g> {
     }
 
     /// Tells whoever watches that the copies of `root` are given up.
-    pub(crate) fn note_freeze(&self, root: Node) {
+    pub fn note_freeze(&self, root: Node) {
         self.view.note(root, || Act::Freeze { degree: self.degree(root) });
     }
 
     /// The client's place for `root` among equals, if it has said how to break ties.
-    pub(crate) fn rank(&self, root: Node) -> Option<u32> {
+    pub fn rank(&self, root: Node) -> Option<u32> {
         self.view.ties.map(|_| self.view.rank(root))
+    }
+
+    /// The old name of [`Self::joint_neighbors`].
+    #[deprecated(note = "use `joint_neighbors`")]
+    pub fn rivals(&mut self, a: Node, b: Node, out: &mut Vec<Neighbor>) {
+        self.joint_neighbors(a, b, out);
     }
 
     /// Replaces `out` with the neighbors of the roots `a` and `b`. If `b` is precolored, those
     /// that it alone has are left out: it may have very many, and nothing changes for them.
-    pub fn rivals(&mut self, a: Node, b: Node, out: &mut Vec<Rival>) {
+    pub fn joint_neighbors(&mut self, a: Node, b: Node, out: &mut Vec<Neighbor>) {
         out.clear();
         let (of_b, done) = (self.fresh_mark(), self.fresh_mark());
         let mut marks = std::mem::take(&mut self.marks);
         let (union, is_hub) = (self.union_data(a, b), self.is_precolored(b));
         let own = || self.names(b).iter().take_while(|_| !is_hub).map(|&name| self.root(name));
-        own().for_each(|other| marks[other] = of_b);
+        for other in own() {
+            marks[other] = of_b;
+        }
         for (node, is_of_a) in self.adjacent(a).map(|n| (n, true)).chain(own().map(|n| (n, false)))
         {
             let (mark, set) = (std::mem::replace(&mut marks[node], done), &self.sets[node]);
@@ -291,7 +305,7 @@ impl<'g> Merger<'g> {
                 - lost(0, a)
                 - lost(1, b);
             let blocks = self.squeeze.blocks(&union, &self.data[node]);
-            out.push(Rival { node, of, squeeze, is_significant: squeeze >= set.colors, blocks });
+            out.push(Neighbor { node, of, squeeze, is_significant: squeeze >= set.colors, blocks });
         }
         self.marks = marks;
     }
@@ -312,20 +326,20 @@ impl<'g> Merger<'g> {
             return;
         }
         self.view.note(root, || Act::Coalesce { other: absorbed, reason: reason.to_string() });
-        let mut rivals = Vec::new();
-        self.rivals(absorbed, root, &mut rivals);
-        for rival in &rivals {
-            let degree = self.degree(rival.node) - u32::from(rival.of == [true; 2]);
-            self.lower(rival.node, degree, rival.squeeze);
+        let mut neighbors = Vec::new();
+        self.joint_neighbors(absorbed, root, &mut neighbors);
+        for neighbor in &neighbors {
+            let degree = self.degree(neighbor.node) - u32::from(neighbor.of == [true; 2]);
+            self.lower(neighbor.node, degree, neighbor.squeeze);
         }
         self.data[root] = self.union_data(absorbed, root);
         if self.is_precolored(root) {
-            for rival in rivals.iter().filter(|rival| !rival.of[1]) {
+            for neighbor in neighbors.iter().filter(|neighbor| !neighbor.of[1]) {
                 self.sets[root].degree += 1;
-                self.sets[root].squeeze += rival.blocks;
+                self.sets[root].squeeze += neighbor.blocks;
             }
         } else {
-            self.measure(root, &rivals.iter().map(|rival| rival.node).collect::<Vec<_>>());
+            self.measure(root, &neighbors.iter().map(|neighbor| neighbor.node).collect::<Vec<_>>());
         }
         self.join_lists(absorbed, root);
         self.sets[absorbed].parent = root;
@@ -429,14 +443,18 @@ impl<'g> Merger<'g> {
             graph.nodes().filter(|&node| self.root(node) == node).collect();
         for &root in roots.iter() {
             places[root] = builder.node(self.data[root]);
-            graph.precolor(root).inspect(|&reg| builder.precolor(places[root], reg));
+            if let Some(reg) = graph.precolor(root) {
+                builder.precolor(places[root], reg);
+            }
         }
-        graph.nodes().for_each(|node| places[node] = places[self.root(node)]);
+        for node in graph.nodes() {
+            places[node] = places[self.root(node)];
+        }
         for &root in roots.iter() {
             let others = self.names(root).iter().map(|&name| places[name]);
-            others
-                .filter(|&other| other < places[root])
-                .for_each(|other| builder.edge(places[root], other));
+            for other in others.filter(|&other| other < places[root]) {
+                builder.edge(places[root], other);
+            }
         }
         for copy in graph.affinities() {
             builder.affinity(copy.between(copy.ends.map(|end| places[end])));

@@ -15,22 +15,27 @@ mod run;
 mod simplify;
 mod squeeze;
 mod step;
-pub(crate) mod symmetry;
+mod symmetry;
 
 pub use client::{Client, Scope, Ties};
 pub use colored::Colored;
 pub use coloring::Coloring;
 pub use error::EngineError;
-pub use merger::{Merger, Rival};
+pub use merger::{Merger, Neighbor};
 pub use palette::Palette;
 pub use run::Engine;
 pub use simplify::{Interleaved, Simplification, Stacked};
 pub use step::{Act, Step};
+pub use symmetry::Symmetry;
 
 use regcolor_core::analysis::{Context, LiveRange};
 use regcolor_core::block::AllocError;
 use regcolor_core::graph::{Node, NodeData};
 use regcolor_core::machine::{Reg, RegSet};
+
+/// The old name of [`Neighbor`].
+#[deprecated(note = "use `Neighbor`")]
+pub type Rival = Neighbor;
 
 /// Decides a color for each node, or none.
 pub trait Colorer: Send {
@@ -64,9 +69,9 @@ pub trait Coalescer: Send {
     fn recolor(&mut self, _coloring: &mut Coloring<'_>) {}
 }
 
-/// Decides which nodes give way when colors run out. It may act at either of two points.
+/// Decides which nodes are spilled when colors run out. It may act at either of two points.
 pub trait SpillHeuristic: Send {
-    /// When simplification is blocked, the node with the lowest priority gives way. `degree`
+    /// When simplification is blocked, the node with the lowest priority is removed. `degree`
     /// counts its remaining neighbors, and as it falls the priority must not. The default is
     /// Chaitin's (1982): the cost for each neighbor that is relieved.
     fn priority(&self, node: &NodeData, degree: u32) -> f64 {

@@ -74,7 +74,9 @@ impl Engine {
             Coloring::new(quotient.as_ref().map_or(graph, |merged| &merged.graph), view);
         if let Some(Quotient { places, roots, .. }) = &quotient {
             inner.view.origins = Some(roots);
-            stack.iter_mut().flatten().for_each(|Stacked { node, .. }| *node = places[*node]);
+            for Stacked { node, .. } in stack.iter_mut().flatten() {
+                *node = places[*node];
+            }
         }
         let mut palette = Palette {
             coloring: inner,
@@ -111,7 +113,7 @@ fn expand<'g>(
 ) -> Coloring<'g> {
     let Quotient { places, roots, .. } = quotient;
     coloring.colors = places.iter().map(|&place| merged.color(place)).collect();
-    coloring.unopened = merged.unopened;
+    coloring.unused_callee_saved = merged.unused_callee_saved;
     if !merged.left_over.is_empty() {
         let members: Lists<Node, Node> =
             Lists::group(roots.len(), places.ids().map(|n| (places[n], n)));

@@ -59,7 +59,9 @@ impl Merger<'_> {
         let mut lists = Worklists::default();
         self.relieved.clear();
         self.woken.clear();
-        self.graph().nodes().for_each(|node| lists.file(self, node));
+        for node in self.graph().nodes() {
+            lists.file(self, node);
+        }
         loop {
             while let Some(node) = self.relieved.pop() {
                 hooks.relieved(self, node);

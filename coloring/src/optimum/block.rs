@@ -77,7 +77,9 @@ impl<'m, 'a> BlockModel<'m, 'a> {
             let segment = Segment::new(state, cx.order().start(block));
             this.live.insert(value, Segment { names: 0, freedom, ..segment });
         }
-        entering(cx, block).for_each(|value| this.segment(this.leaders.of(value)).names += 1);
+        for value in entering(cx, block) {
+            this.segment(this.leaders.of(value)).names += 1;
+        }
 
         for (inst, gap) in cx.order().insts(cx.function(), block) {
             this.model.room -= this.live.len() as f64;
@@ -88,7 +90,9 @@ impl<'m, 'a> BlockModel<'m, 'a> {
         }
 
         let values: Vec<Value> = this.live.keys().copied().collect();
-        values.into_iter().for_each(|value| this.cut(value, cx.order().end(block), false));
+        for value in values {
+            this.cut(value, cx.order().end(block), false);
+        }
         for (terms, least) in this.rows {
             this.model.program.at_least(&terms, &[], least as f64);
         }
@@ -108,7 +112,9 @@ impl<'m, 'a> BlockModel<'m, 'a> {
             let is_idle = |value: &&Value| demand.inputs.iter().all(|it| it.value != **value);
             let idle: Vec<Value> = self.live.keys().filter(is_idle).copied().collect();
             demand.inputs.extend(idle.into_iter().map(|value| Input { value, ..Input::default() }));
-            demand.inputs.iter().for_each(|input| _ = self.allow_store(input.value));
+            for input in demand.inputs.iter() {
+                self.allow_store(input.value);
+            }
         }
         let reads: Vec<_> = demand.inputs.iter().map(|input| self.read(input, gap)).collect();
         let copy = whole_copy(function, inst).filter(|_| self.model.merges);
@@ -252,7 +258,8 @@ impl<'m, 'a> BlockModel<'m, 'a> {
 
     /// Adds the rows that make `crowd` fit in `registers`, if it may not.
     fn fit(&mut self, bank: Bank, crowd: Crowd, registers: RegSet) {
-        let (function, (unopened, opened)) = (self.model.cx.function(), self.model.opened[bank]);
+        let (function, (unused_callee_saved, opened)) =
+            (self.model.cx.function(), self.model.opened[bank]);
         let may_be_in = |it: &(&Value, &Segment)| {
             function.bank(*it.0) == bank
                 && it.1.state.out != Term::One
@@ -260,10 +267,12 @@ impl<'m, 'a> BlockModel<'m, 'a> {
         };
         let others: Vec<Value> = self.live.iter().filter(may_be_in).map(|it| *it.0).collect();
         let most = crowd.certain + crowd.unless.len() + others.len();
-        let Some(excess @ 1..) = most.checked_sub((registers - unopened).len()) else { return };
+        let Some(excess @ 1..) = most.checked_sub((registers - unused_callee_saved).len()) else {
+            return;
+        };
         let mut terms = crowd.unless;
         terms.extend(others.into_iter().map(|value| self.allow_leaving(value)));
-        let (usable, all) = ((registers & unopened).len(), unopened.len());
+        let (usable, all) = ((registers & unused_callee_saved).len(), unused_callee_saved.len());
         if usable > 0 {
             self.require([&terms[..], &[opened]].concat(), excess);
         }

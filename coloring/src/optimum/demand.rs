@@ -29,7 +29,7 @@ pub(super) struct Input {
 pub(super) struct Demand {
     pub(super) inputs: Vec<Input>,
     pub(super) results: Vec<Output>,
-    /// The whole registers in which a value can outlast the instruction.
+    /// The whole registers in which a value can survive the instruction.
     pub(super) spared: RegSet,
 }
 

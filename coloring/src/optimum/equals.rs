@@ -65,7 +65,9 @@ pub(super) fn leaders(cx: &Context<'_>) -> IdVec<Block, Leaders> {
             if exits[block].is_none() || leaders != entries[block] {
                 entries[block] = leaders.clone();
                 let copies = function.block_insts(block).filter_map(|it| whole_copy(function, it));
-                copies.for_each(|copy| leaders.note_copy(copy));
+                for copy in copies {
+                    leaders.note_copy(copy);
+                }
                 (exits[block], has_changed) = (Some(leaders), true);
             }
         }

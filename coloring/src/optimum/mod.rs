@@ -121,7 +121,9 @@ impl Solver {
             answer = cbc::solve(&core).or_else(|error| answer.or(Err(error)));
         }
         let (answer, mut all) = (answer?, IdVec::filled(0.0, program.columns.len()));
-        names.iter().zip(&*answer.point.0).for_each(|(&name, &value)| all[name] = value);
+        for (&name, &value) in names.iter().zip(&*answer.point.0) {
+            all[name] = value;
+        }
         Ok(Answer { point: Point(all), ..answer })
     }
 }

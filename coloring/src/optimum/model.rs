@@ -51,7 +51,7 @@ pub(super) struct Model<'a> {
     pub(super) weights: Weights,
     pub(super) prices: Prices,
     pub(super) program: Program,
-    /// In each bank: the callee-saved registers that no operand names, and how many are opened.
+    /// In each bank: the callee-saved registers that no operand names, and how many are used.
     pub(super) opened: IdVec<Bank, (RegSet, Term)>,
     /// Those of one value are in order.
     pub(super) stretches: Vec<Stretch>,
@@ -84,14 +84,17 @@ impl<'a> Model<'a> {
         let mut program = Program::default();
         let save = prices.callee_saved * weights.call;
         program.charge(Term::One, save * Self::named_saves(cx) as f64);
-        let opened = (machine.banks().map(|bank| cx.whole_registers(bank) & function.unopened()))
-            .map(|regs| (regs, program.count("opened", save, regs.len())))
-            .collect();
+        let opened =
+            (machine.banks().map(|bank| cx.whole_registers(bank) & function.unused_callee_saved()))
+                .map(|regs| (regs, program.count("opened", save, regs.len())))
+                .collect();
         let remats = if merges {
             let mut all = IdVec::filled(None, function.values().len());
             for inst in function.insts() {
                 let results = function.operands(inst).iter().filter(|it| it.is_def());
-                results.for_each(|result| all[result.value] = function.remat(inst));
+                for result in results {
+                    all[result.value] = function.remat(inst);
+                }
             }
             all
         } else {
@@ -117,7 +120,9 @@ impl<'a> Model<'a> {
             let states = model.enter(block, &leaders);
             model.exits[block] = BlockModel::run(&mut model, block, leaders, states)?;
         }
-        function.edges().for_each(|edge| model.edge(edge));
+        for edge in function.edges() {
+            model.edge(edge);
+        }
         Ok(model)
     }
 

@@ -123,7 +123,9 @@ impl Program {
 
         let old: IdVec<Variable, Variable> = may_rise.ids().filter(|&it| may_rise[it]).collect();
         let mut new = IdVec::filled(None, self.columns.len());
-        old.ids().for_each(|it| new[old[it]] = Some(it));
+        for it in old.ids() {
+            new[old[it]] = Some(it);
+        }
         let rename = |row: &Row| Row {
             terms: row.terms.iter().filter_map(|it| Some((new[it.0]?, it.1))).collect(),
             least: row.least,
@@ -160,7 +162,9 @@ impl Program {
             line(format_args!(" 0 <= {} <= {}", self.name(variable), self.columns[variable].most));
         }
         line(format_args!("General\n one"));
-        self.columns.ids().for_each(|variable| line(format_args!(" {}", self.name(variable))));
+        for variable in self.columns.ids() {
+            line(format_args!(" {}", self.name(variable)));
+        }
         out + "End\n"
     }
 }

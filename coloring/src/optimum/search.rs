@@ -122,7 +122,9 @@ fn lagrangian(program: &Program, limits: &Limits, prices: impl Iterator<Item = f
     let mut bound = program.constant;
     for (row, price) in program.rows.iter().zip(prices.map(|price| price.max(0.0))) {
         bound += price * row.least;
-        row.terms.iter().for_each(|it| reduced[it.0] -= price * it.1);
+        for it in row.terms.iter() {
+            reduced[it.0] -= price * it.1;
+        }
     }
     let least = |(cost, [low, high]): (&f64, &[f64; 2])| f64::min(cost * low, cost * high);
     bound + reduced.iter().zip(&**limits).map(least).sum::<f64>()

@@ -18,7 +18,7 @@ use super::furthest::Furthest;
 use crate::engine::{Residence, Spiller};
 
 /// Keeps the pre-spilled values in memory everywhere. Their reloads need registers too, and
-/// what must then give way is chosen by next use.
+/// what must then be evicted is chosen by next use.
 pub(super) struct Cliques(pub(super) Furthest);
 
 impl Spiller for Cliques {
@@ -30,9 +30,11 @@ impl Spiller for Cliques {
         let ValueGraph { graph, values, .. } =
             ValueGraph::of(cx, Interference::Strict, Weighting::Frequency);
         cx.spend(graph.edge_count())?;
-        self.0.banished.reset(false, cx.function().values().len());
+        self.0.memory_only.reset(false, cx.function().values().len());
         for (value, &is_spilled) in values.iter().zip(&*pre_spill(&graph)) {
-            value.inspect(|&value| self.0.banished[value] = is_spilled);
+            if let Some(value) = *value {
+                self.0.memory_only[value] = is_spilled;
+            }
         }
         self.0.spill(cx, residence)
     }
@@ -69,7 +71,9 @@ pub(crate) fn pre_spill(graph: &InterferenceGraph) -> IdVec<Node, bool> {
         is_spilled[node] = true;
         for &index in &memberships[node] {
             if excess[index] == 1 {
-                cliques[index].iter().for_each(|&member| counts[member] -= 1);
+                for &member in cliques[index].iter() {
+                    counts[member] -= 1;
+                }
             }
             excess[index] = excess[index].saturating_sub(1);
         }

@@ -24,12 +24,12 @@ const LOOP_LOCALS: usize = 2;
 
 /// A value that should be in a register on entry to a block.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entrant {
+pub(crate) struct Candidate {
     pub(crate) value: Value,
     pub(crate) distance: u32,
     pub(crate) is_param: bool,
-    /// Whether it must outlast calls in the loop that the block heads.
-    pub(crate) outlasts_calls: bool,
+    /// Whether it must be preserved across the calls in the loop that the block heads.
+    pub(crate) is_preserved: bool,
     /// The share of the entries on which it arrives in a register.
     presence: f32,
     chance: f32,
@@ -43,7 +43,7 @@ pub(crate) struct EntryRule {
     /// Zero between blocks.
     presence: IdVec<Value, f32>,
     seen_on: IdVec<Value, Option<Edge>>,
-    entrants: Vec<Entrant>,
+    candidates: Vec<Candidate>,
 }
 
 impl EntryRule {
@@ -55,6 +55,11 @@ impl EntryRule {
     #[inline]
     pub(crate) fn pays_for_callee_saved(&self, cx: &Context<'_>, value: Value) -> bool {
         pays_for_callee_saved(cx, self.policy, value)
+    }
+
+    /// What `value` would save in a callee-saved register, and what the policy asks for.
+    pub(crate) fn callee_saved_figures(&self, cx: &Context<'_>, value: Value) -> (f32, f64) {
+        (saving(cx, value), self.policy.threshold(cx.prices()))
     }
 
     pub(crate) fn reset(&mut self, cx: &Context<'_>) {
@@ -70,7 +75,9 @@ impl EntryRule {
         }
         for this in loops.all() {
             let calls = self.calls[this];
-            loops.parent(this).inspect(|&parent| self.calls[parent] += calls);
+            if let Some(parent) = loops.parent(this) {
+                self.calls[parent] += calls;
+            }
             self.calls[this] =
                 calls / (cx.frequency().block(loops.header(this)) as f32).max(f32::MIN_POSITIVE);
         }
@@ -78,24 +85,25 @@ impl EntryRule {
 
     /// The values to have in registers on entry to `block`, the most deserving first. They may
     /// outnumber the registers. `exit` gives those in registers at the end of an earlier block.
-    pub(crate) fn entrants<I: Iterator<Item = Value>>(
+    pub(crate) fn candidates<I: Iterator<Item = Value>>(
         &mut self,
         cx: &Context<'_>,
         block: Block,
         exit: impl Fn(Block) -> I,
-    ) -> &[Entrant] {
+    ) -> &[Candidate] {
         self.survey(cx, block, exit);
         match cx.loops().headed_by(block) {
             Some(this) => self.at_loop_header(cx, this),
             None => {
-                self.entrants.retain(|entrant| {
-                    1.0 - entrant.presence < usefulness(entrant).max(RARE_ENTRIES)
-                        && entrant.presence > 0.0
+                self.candidates.retain(|candidate| {
+                    1.0 - candidate.presence < usefulness(candidate).max(RARE_ENTRIES)
+                        && candidate.presence > 0.0
                 });
-                self.entrants.sort_unstable_by_key(|entrant| (entrant.distance, entrant.value));
+                self.candidates
+                    .sort_unstable_by_key(|candidate| (candidate.distance, candidate.value));
             }
         }
-        &self.entrants
+        &self.candidates
     }
 
     /// Lists the values that are live on entry, and finds how often each arrives in a register.
@@ -116,19 +124,19 @@ impl EntryRule {
         // An edge that is never taken still counts for a little.
         let weight = |edge| cx.frequency().edge(edge) + f64::MIN_POSITIVE;
         let total: f64 = edges().map(weight).sum();
-        let entrant = |value, next: NextUse, presence| Entrant {
+        let candidate = |value, next: NextUse, presence| Candidate {
             value,
             distance: next.distance,
             chance: next.chance,
             presence,
             is_param: false,
-            outlasts_calls: false,
+            is_preserved: false,
         };
 
-        self.entrants.clear();
-        self.entrants.extend(function.params(block).iter().map(|&param| Entrant {
+        self.candidates.clear();
+        self.candidates.extend(function.params(block).iter().map(|&param| Candidate {
             is_param: true,
-            ..entrant(param, next_uses.of_param(param), 0.0)
+            ..candidate(param, next_uses.of_param(param), 0.0)
         }));
         for edge in edges() {
             let share = (weight(edge) / total) as f32;
@@ -136,28 +144,28 @@ impl EntryRule {
                 self.presence[value] += share;
                 self.seen_on[value] = Some(edge);
             }
-            for (param, &arg) in self.entrants.iter_mut().zip(function.args(edge)) {
+            for (param, &arg) in self.candidates.iter_mut().zip(function.args(edge)) {
                 if arg == Value::UNDEFINED || self.seen_on[arg] == Some(edge) {
                     param.presence += share;
                 }
             }
         }
-        self.entrants.retain(|param| liveness.is_needed(param.value));
+        self.candidates.retain(|param| liveness.is_needed(param.value));
         let is_header = cx.loops().headed_by(block).is_some();
         for &(value, next) in next_uses.live_in(block) {
             if is_header || self.presence[value] > 0.0 {
-                self.entrants.push(entrant(value, next, self.presence[value]));
+                self.candidates.push(candidate(value, next, self.presence[value]));
             }
         }
-        edges()
-            .flat_map(|edge| exit(function.source(edge)))
-            .for_each(|value| self.presence[value] = 0.0);
+        for value in edges().flat_map(|edge| exit(function.source(edge))) {
+            self.presence[value] = 0.0;
+        }
     }
 
     fn at_loop_header(&mut self, cx: &Context<'_>, this: Loop) {
         let (function, machine, calls) = (cx.function(), cx.machine(), self.calls[this]);
-        let reloads = |entrant: &Entrant| cx.next_uses().reloads_after_calls(entrant.value);
-        let is_used = |entrant: &Entrant| entrant.distance < NextUse::LOOP_EXIT;
+        let reloads = |candidate: &Candidate| cx.next_uses().reloads_after_calls(candidate.value);
+        let is_used = |candidate: &Candidate| candidate.distance < NextUse::LOOP_EXIT;
         let registers = |bank| machine.bank_members(bank) & function.allocatable();
         let has_calls = calls > RARE_CALLS;
 
@@ -165,21 +173,21 @@ impl EntryRule {
         let mut survivors: IdVec<Bank, usize> =
             machine.banks().map(|bank| (registers(bank) & machine.callee_saved()).len()).collect();
         if has_calls {
-            self.entrants.sort_unstable_by(|a, b| {
+            self.candidates.sort_unstable_by(|a, b| {
                 is_used(b)
                     .cmp(&is_used(a))
                     .then(reloads(b).total_cmp(&reloads(a)))
                     .then(a.value.cmp(&b.value))
             });
-            for entrant in &mut self.entrants {
-                let left = &mut survivors[function.bank(entrant.value)];
-                let is_worthy = if is_used(entrant) {
-                    pays_for_callee_saved(cx, self.policy, entrant.value)
+            for candidate in &mut self.candidates {
+                let left = &mut survivors[function.bank(candidate.value)];
+                let is_worthy = if is_used(candidate) {
+                    pays_for_callee_saved(cx, self.policy, candidate.value)
                 } else {
-                    entrant.presence > 0.99 && *left > LOOP_LOCALS
+                    candidate.presence > 0.99 && *left > LOOP_LOCALS
                 };
-                entrant.outlasts_calls = is_worthy && *left > 0;
-                *left -= usize::from(entrant.outlasts_calls);
+                candidate.is_preserved = is_worthy && *left > 0;
+                *left -= usize::from(candidate.is_preserved);
             }
         }
 
@@ -190,22 +198,21 @@ impl EntryRule {
             })
             .collect();
         let is_roomy: IdVec<Bank, bool> = room.iter().map(|&room| room >= 0).collect();
-        self.entrants
-            .iter()
-            .filter(|entrant| !is_used(entrant))
-            .for_each(|entrant| room[function.bank(entrant.value)] += 1);
-        self.entrants.sort_unstable_by_key(|entrant| {
-            (!(entrant.outlasts_calls && is_used(entrant)), entrant.distance, entrant.value)
+        for candidate in self.candidates.iter().filter(|candidate| !is_used(candidate)) {
+            room[function.bank(candidate.value)] += 1;
+        }
+        self.candidates.sort_unstable_by_key(|candidate| {
+            (!(candidate.is_preserved && is_used(candidate)), candidate.distance, candidate.value)
         });
-        self.entrants.retain(|entrant| {
-            let bank = function.bank(entrant.value);
-            if is_used(entrant) {
+        self.candidates.retain(|candidate| {
+            let bank = function.bank(candidate.value);
+            if is_used(candidate) {
                 let is_safe = !has_calls && (room[bank] >= 0 || is_roomy[bank]);
-                return entrant.outlasts_calls || is_safe || usefulness(entrant) > USEFUL;
+                return candidate.is_preserved || is_safe || usefulness(candidate) > USEFUL;
             }
-            let stays = entrant.presence > 0.5
+            let stays = candidate.presence > 0.5
                 && room[bank] > 0
-                && (calls == 0.0 || entrant.outlasts_calls);
+                && (calls == 0.0 || candidate.is_preserved);
             room[bank] -= isize::from(stays && room[bank] > 0);
             stays
         });
@@ -215,11 +222,15 @@ impl EntryRule {
 /// Whether the spill code that `value` needs, if every call evicts it, is enough for `policy`.
 #[inline]
 fn pays_for_callee_saved(cx: &Context<'_>, policy: CalleeSavedPolicy, value: Value) -> bool {
-    let (prices, reloads) = (cx.prices(), cx.next_uses().reloads_after_calls(value));
-    reloads * (prices.load + prices.store) as f32 >= policy.threshold(prices) as f32
+    saving(cx, value) >= policy.threshold(cx.prices()) as f32
+}
+
+#[inline]
+fn saving(cx: &Context<'_>, value: Value) -> f32 {
+    cx.next_uses().reloads_after_calls(value) * (cx.prices().load + cx.prices().store) as f32
 }
 
 /// Roughly the chance that a value is used before a call or a lack of registers evicts it.
-fn usefulness(entrant: &Entrant) -> f32 {
-    entrant.chance / (1.0 + (entrant.distance % NextUse::LOOP_EXIT) as f32 / HALF_DISTANCE)
+fn usefulness(candidate: &Candidate) -> f32 {
+    candidate.chance / (1.0 + (candidate.distance % NextUse::LOOP_EXIT) as f32 / HALF_DISTANCE)
 }

@@ -2,7 +2,16 @@
 //!
 //! Belady's rule runs over each block once, in reverse post-order: reload what an instruction
 //! reads, and when the registers run out, evict the value whose next use is furthest. It counts
-//! registers and never names them. Past the paper, it knows how many survive each instruction and
+//! registers and never names them. With W the values in registers, each instruction does this:
+//!
+//! ```text
+//! W += its inputs                       a reload for each that was not in W
+//! limit(W, K)                           evict the furthest next use until K remain
+//! W -= the inputs that die
+//! limit(W, K - its results); W += its results
+//! ```
+//!
+//! Past the paper, it knows how many survive each instruction and
 //! how many its operands take, and it counts on a callee-saved register only where that pays.
 
 use regcolor_core::analysis::{Context, LiveRange, Position, Remark, Verb, fixed_register};
@@ -24,14 +33,14 @@ struct File {
     capacity: usize,
     /// The callee-saved registers, and how many of them are counted on.
     callee_saved: RegSet,
-    opened: usize,
+    used: usize,
     residents: Vec<Value>,
 }
 
 #[derive(Default)]
 pub(crate) struct Furthest {
     /// The values that are in registers only at their own operands. Empty if there is none.
-    pub(super) banished: IdVec<Value, bool>,
+    pub(super) memory_only: IdVec<Value, bool>,
     rule: EntryRule,
     files: IdVec<Bank, File>,
     next_use: IdVec<Value, u32>,
@@ -56,12 +65,12 @@ impl Spiller for Furthest {
         self.files = (machine.banks().map(|bank| cx.whole_registers(bank)))
             .map(|registers| {
                 let callee_saved = registers & machine.overlapping(machine.callee_saved());
-                let opened = (callee_saved - function.unopened()).len();
+                let used = (callee_saved - function.unused_callee_saved()).len();
                 File {
                     registers,
                     capacity: registers.len(),
                     callee_saved,
-                    opened,
+                    used,
                     residents: Vec::new(),
                 }
             })
@@ -76,8 +85,8 @@ impl Spiller for Furthest {
         }
         residence.ranges = std::mem::take(&mut self.ranges);
         let spare = self.files.iter().flat_map(|file| {
-            let unused = file.callee_saved & function.unopened();
-            unused.into_iter().skip(file.opened - (file.callee_saved - unused).len())
+            let unused = file.callee_saved & function.unused_callee_saved();
+            unused.into_iter().skip(file.used - (file.callee_saved - unused).len())
         });
         residence.unopened = machine.overlapping(spare.collect());
         Ok(())
@@ -107,13 +116,15 @@ impl Furthest {
         if let (&[edge], []) = (function.edges_in(block), function.params(block)) {
             let kept =
                 exit(function.source(edge)).filter(|&value| liveness.is_live_in(block, value));
-            kept.for_each(|value| self.admit(function, value, start));
+            for value in kept {
+                self.admit(function, value, start);
+            }
         } else {
-            for entrant in rule.entrants(cx, block, exit) {
-                let file = &self.files[function.bank(entrant.value)];
-                if file.residents.len() < file.capacity && !self.is_banished(entrant.value) {
-                    self.next_use[entrant.value] = entrant.distance;
-                    self.admit(function, entrant.value, start);
+            for candidate in rule.candidates(cx, block, exit) {
+                let file = &self.files[function.bank(candidate.value)];
+                if file.residents.len() < file.capacity && !self.is_memory_only(candidate.value) {
+                    self.next_use[candidate.value] = candidate.distance;
+                    self.admit(function, candidate.value, start);
                 }
             }
         }
@@ -173,7 +184,9 @@ impl Furthest {
 
         // What must survive, and the results: early ones first, and last those that may be in slots.
         if function.has_clobbers(inst) {
-            self.files.ids().for_each(|bank| self.survive(cx, bank, inst, gap));
+            for bank in self.files.ids() {
+                self.survive(cx, bank, inst, gap);
+            }
         }
         let results = || operands.iter().filter(|operand| operand.is_def());
         let turn = |result: &Operand| match result.constraint {
@@ -200,7 +213,8 @@ impl Furthest {
             );
         }
         for (operand, &dies) in operands.iter().zip(dies) {
-            if (dies && (operand.is_def() || operand.is_late())) || self.is_banished(operand.value)
+            if (dies && (operand.is_def() || operand.is_late()))
+                || self.is_memory_only(operand.value)
             {
                 self.dismiss(function, operand.value, gap.after());
             }
@@ -208,8 +222,8 @@ impl Furthest {
     }
 
     #[inline]
-    fn is_banished(&self, value: Value) -> bool {
-        self.banished.get(value.index()) == Some(&true)
+    fn is_memory_only(&self, value: Value) -> bool {
+        self.memory_only.get(value.index()) == Some(&true)
     }
 
     /// How many registers of `bank` the inputs and early results take besides the residents' own.
@@ -230,7 +244,7 @@ impl Furthest {
             .count()
     }
 
-    /// Evicts what cannot outlast the clobbers of `inst`.
+    /// Evicts what cannot survive the clobbers of `inst`.
     fn survive(&mut self, cx: &Context<'_>, bank: Bank, inst: Inst, gap: Position) {
         let (function, operands) = (cx.function(), cx.function().operands(inst));
         let file = &mut self.files[bank];
@@ -243,20 +257,26 @@ impl Furthest {
         let (caller_saved, callee_saved) =
             ((spared - file.callee_saved).len(), (spared & file.callee_saved).len());
 
-        // The values that are needed first take what is free, and the others open a register or go.
+        // The values that are needed first take what is free, and each of the others takes an
+        // unused callee-saved register or is evicted.
         file.residents.sort_unstable_by_key(|&value| (self.next_use[value], value));
         let mut kept = 0;
         while let Some(&value) = self.files[bank].residents.get(kept) {
             let file = &mut self.files[bank];
-            let may_open = file.opened < callee_saved
-                && (!cx.is_call(inst) || self.rule.pays_for_callee_saved(cx, value));
-            if kept < caller_saved + file.opened.min(callee_saved) {
+            let is_available = file.used < callee_saved;
+            let may_take_unused =
+                is_available && (!cx.is_call(inst) || self.rule.pays_for_callee_saved(cx, value));
+            if kept < caller_saved + file.used.min(callee_saved) {
                 kept += 1;
-            } else if may_open {
-                file.opened += 1;
+            } else if may_take_unused {
+                file.used += 1;
             } else {
                 tell(cx, value, gap.late(), || {
-                    "no register outlasts this instruction at a price that it repays".into()
+                    let (saving, threshold) = self.rule.callee_saved_figures(cx, value);
+                    match is_available {
+                        true => format!("its spill code ({saving:.1}) costs less than a further callee-saved register must save ({threshold:.1})"),
+                        false => "values that are needed sooner have all the registers that survive this instruction".into(),
+                    }
                 });
                 let index =
                     std::mem::replace(&mut self.range[file.residents.remove(kept)], NOWHERE);
@@ -300,10 +320,10 @@ impl Furthest {
         self.ranges.push(LiveRange { value, from, to: from });
         let file = &mut self.files[function.bank(value)];
         file.residents.push(value);
-        // Pressure alone opens a register, for spilling in its place would go on and on.
+        // Pressure alone justifies a callee-saved register, for spilling in its place would go on and on.
         let caller_saved = file.capacity - file.callee_saved.len();
-        file.opened =
-            file.opened.max(file.residents.len().min(file.capacity).saturating_sub(caller_saved));
+        file.used =
+            file.used.max(file.residents.len().min(file.capacity).saturating_sub(caller_saved));
     }
 
     #[inline]

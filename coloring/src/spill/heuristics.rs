@@ -1,4 +1,4 @@
-//! Which node gives way when colors run out.
+//! Which node is spilled when colors run out.
 
 use regcolor_chordal::greedy_coloring;
 use regcolor_core::graph::{Node, NodeData};
@@ -50,7 +50,9 @@ impl SpillHeuristic for LeastUsedColor {
 
         let mut users: IdVec<Reg, Vec<Node>> = IdVec::filled(Vec::new(), machine.regs().len());
         for node in graph.nodes().filter(|&node| graph.precolor(node).is_none()) {
-            coloring.color(node).inspect(|&reg| users[reg].push(node));
+            if let Some(reg) = coloring.color(node) {
+                users[reg].push(node);
+            }
         }
         let open = |node| {
             let taken = graph.neighbors(node).iter().filter_map(|&other| graph.precolor(other));
@@ -58,7 +60,7 @@ impl SpillHeuristic for LeastUsedColor {
         };
         for nodes in classes {
             let opens: Vec<RegSet> =
-                nodes.iter().map(|&node| open(node) - coloring.unopened()).collect();
+                nodes.iter().map(|&node| open(node) - coloring.unused_callee_saved()).collect();
             let gain = |reg: Reg| {
                 let losers = || machine.aliases(reg).into_iter().flat_map(|alias| &users[alias]);
                 let winners = opens.iter().filter(|open| open.contains(reg)).count();

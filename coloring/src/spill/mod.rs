@@ -19,8 +19,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry
         .add_spiller("cliques", summary, |s| Ok(cliques::Cliques(Furthest::new(s.callee_saved()?))))
         .options(OptionSpec::callee_saved());
-    #[cfg(feature = "exact")]
-    crate::optimum::spiller::register(registry);
 
     let summary = "Chaitin's: the least cost for each neighbor relieved";
     registry.add_heuristic("cost-over-degree", summary, |_| Ok(CostOverDegree));

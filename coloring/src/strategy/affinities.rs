@@ -29,7 +29,9 @@ pub(super) fn add(
             .tie()
             .filter(|_| fixed_register(function, operands, index).is_none())
             .unwrap_or(index);
-        end(builder, other).inspect(|&other| builder.affinity(affinity(own, other)));
+        if let Some(other) = end(builder, other) {
+            builder.affinity(affinity(own, other));
+        }
     }
     if function.is_copy(inst)
         && let Some((to, from)) = end(builder, 0).zip(end(builder, 1))

@@ -8,6 +8,14 @@
 //!
 //! A coalescer that merges nodes leaves a graph that need not be chordal. That one is colored by
 //! simplification, which a conservative coalescer keeps free of spills. An aggressive one may not.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // Three values are live at once, so the spiller evicts one. Two colors then suffice.
+//! let text = "registers 2 \n far = op() \n near = op() \n x = op() \n op x, near \n op far";
+//! let cost = example("chordal", text);
+//! assert_eq!((cost.stores, cost.loads), (1, 1));
+//! ```
 
 use regcolor_core::analysis::Context;
 use regcolor_core::block::{AllocError, Driver, Repair, Strategy};
@@ -65,7 +73,9 @@ impl Strategy for Chordal {
         let plan = repair.new_plan(cx);
         for segment in &pieces.segments {
             // Only overlapping registers or a reckless merge can leave a piece without a color.
-            colored.reg(segment.node).inspect(|&reg| plan.keep(segment.range, reg));
+            if let Some(reg) = colored.reg(segment.node) {
+                plan.keep(segment.range, reg);
+            }
         }
         repair.run(cx, driver)
     }
@@ -90,6 +100,8 @@ pub fn graph_after_spilling(
     residence.fill(cx, spiller)?;
     let graph = pieces.graph(cx, &residence.ranges);
     let mut values = IdVec::filled(None, graph.nodes().len());
-    pieces.segments.iter().for_each(|segment| values[segment.node] = Some(segment.range.value));
+    for segment in pieces.segments.iter() {
+        values[segment.node] = Some(segment.range.value);
+    }
     Ok(ValueGraph::new(graph, values))
 }

@@ -5,6 +5,14 @@
 //! free register will do (Hack, Grund and Goos, 2006). When none is free, the value whose next use
 //! is furthest is evicted (Braun and Hack, 2009). Preferences stand in for coalescing (Braun,
 //! Mallon and Hack, 2010). The papers spill in a pass of their own; we spill as we go.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // No register is free for `x`, so `far`, whose next use is furthest, is evicted.
+//! let text = "registers 2 \n far = op() \n near = op() \n x = op() \n op x, near \n op far";
+//! let cost = example("chordal-scan", text);
+//! assert_eq!((cost.stores, cost.loads), (1, 1));
+//! ```
 
 use regcolor_core::analysis::{Context, Loop};
 use regcolor_core::block::{
@@ -15,7 +23,7 @@ use regcolor_core::ir::{Block, Edge, Inst, Value};
 use regcolor_core::machine::{Reg, RegSet};
 
 use super::hints::Hints;
-use crate::spill::entry::{Entrant, EntryRule};
+use crate::spill::entry::{Candidate, EntryRule};
 use crate::{Settings, SpecError};
 
 /// How many reloads for each definition make a value start out in a callee-saved register.
@@ -24,14 +32,14 @@ const LIKELY: f32 = 0.2;
 #[derive(Default)]
 pub(super) struct ChordalScan {
     uses_hints: bool,
-    outlasts_calls: bool,
+    prefers_callee_saved: bool,
     hints: Hints,
     rule: EntryRule,
     /// The distance from the start of the block in hand to each live value's next use.
     next_use: IdVec<Value, u32>,
     /// Where each value is at the end of the heaviest predecessor, while a join is entered.
     arrival: IdVec<Value, Option<Reg>>,
-    seats: Vec<(Entrant, Option<Reg>)>,
+    arrivals: Vec<(Candidate, Option<Reg>)>,
     /// The registers that each loop's parameters have at its header.
     carried: IdVec<Loop, RegSet>,
 }
@@ -41,7 +49,7 @@ impl ChordalScan {
         Ok(Self {
             uses_hints: settings.get_flag("hints")?,
             rule: EntryRule::new(settings.callee_saved()?),
-            outlasts_calls: settings.get_flag("outlast")?,
+            prefers_callee_saved: settings.get_flag("outlast")?,
             ..Self::default()
         })
     }
@@ -95,9 +103,9 @@ impl BlockAllocator for ChordalScan {
                 function.is_copy(inst).then(|| out.registers().reg(operands[1].value)).flatten();
             out.step(&Wishes { scan: self, cx, inst, weight, copied, wanted })?;
             for result in operands.iter().filter(|operand| operand.is_def()) {
-                out.registers()
-                    .reg(result.value)
-                    .inspect(|&reg| self.hints.note(result.value, reg));
+                if let Some(reg) = out.registers().reg(result.value) {
+                    self.hints.note(result.value, reg);
+                }
             }
         }
         Ok(())
@@ -105,7 +113,7 @@ impl BlockAllocator for ChordalScan {
 }
 
 impl ChordalScan {
-    /// Seats the entrants: first where the heaviest edge brings them, then wherever is free.
+    /// Assigns the live-in candidates: first where the heaviest edge brings them, then wherever is free.
     fn enter_join(
         &mut self,
         block: Block,
@@ -124,41 +132,47 @@ impl ChordalScan {
             return Ok(());
         };
         let arrived = exit(function.source(heaviest));
-        arrived.iter().for_each(|resident| self.arrival[resident.value] = Some(resident.reg));
-        function
-            .bindings(heaviest)
-            .for_each(|(param, arg)| self.arrival[param] = self.arrival[arg]);
+        for resident in arrived.iter() {
+            self.arrival[resident.value] = Some(resident.reg);
+        }
+        for (param, arg) in function.bindings(heaviest) {
+            self.arrival[param] = self.arrival[arg];
+        }
 
         // Only as many as there are registers may compete for their old ones.
-        self.seats.clear();
+        self.arrivals.clear();
         let mut spare = function.allocatable();
-        for &entrant in
-            self.rule.entrants(cx, block, |pred| exit(pred).iter().map(|resident| resident.value))
+        for &candidate in
+            self.rule.candidates(cx, block, |pred| exit(pred).iter().map(|resident| resident.value))
         {
-            if let Some(reg) = (machine.home(function.class(entrant.value)) & spare).first() {
+            if let Some(reg) = (machine.home(function.class(candidate.value)) & spare).first() {
                 spare -= machine.aliases(reg);
-                self.seats.push((entrant, self.arrival[entrant.value]));
+                self.arrivals.push((candidate, self.arrival[candidate.value]));
             }
         }
-        arrived.iter().for_each(|resident| self.arrival[resident.value] = None);
-        function.params(block).iter().for_each(|&param| self.arrival[param] = None);
+        for resident in arrived.iter() {
+            self.arrival[resident.value] = None;
+        }
+        for &param in function.params(block).iter() {
+            self.arrival[param] = None;
+        }
 
         // A value that lives on keeps its register, in preference to a parameter that it starts.
-        let mut seats = std::mem::take(&mut self.seats);
+        let mut arrivals = std::mem::take(&mut self.arrivals);
         for params_too in [false, true] {
-            for (entrant, arrival) in &mut seats {
-                let Some(mut reg) = arrival.take_if(|_| params_too || !entrant.is_param) else {
+            for (candidate, arrival) in &mut arrivals {
+                let Some(mut reg) = arrival.take_if(|_| params_too || !candidate.is_param) else {
                     continue;
                 };
-                let is_open = |reg| !machine.aliases(reg).intersects(out.registers().occupied());
-                let onward = self.hints.destination(entrant.value).filter(|it| {
-                    entrant.is_param && it.1 > weight(&heaviest) as f32 && is_open(it.0)
+                let is_free = |reg| !machine.aliases(reg).intersects(out.registers().occupied());
+                let onward = self.hints.destination(candidate.value).filter(|it| {
+                    candidate.is_param && it.1 > weight(&heaviest) as f32 && is_free(it.0)
                 });
                 reg = onward.map_or(reg, |it| it.0);
-                if is_open(reg) && Self::suitable(entrant, out).contains(reg) {
-                    self.seat(
+                if is_free(reg) && Self::suitable(candidate, out).contains(reg) {
+                    self.assign(
                         block,
-                        entrant,
+                        candidate,
                         reg,
                         "it arrives there on the heaviest edge, or is passed on there",
                         out,
@@ -166,52 +180,55 @@ impl ChordalScan {
                 }
             }
         }
-        for (entrant, _) in &seats {
-            if out.registers().reg(entrant.value).is_some() {
+        for (candidate, _) in &arrivals {
+            if out.registers().reg(candidate.value).is_some() {
                 continue;
             }
-            let free = Self::suitable(entrant, out).avoid(out.registers().unopened());
-            let wished = self.hints.wish(entrant.value, free);
-            if let Some(reg) = wished.or_else(|| machine.pick(function.class(entrant.value), free))
+            let free = Self::suitable(candidate, out).avoid(out.registers().unused_callee_saved());
+            let wished = self.hints.wish(candidate.value, free);
+            if let Some(reg) =
+                wished.or_else(|| machine.pick(function.class(candidate.value), free))
             {
-                self.seat(
+                self.assign(
                     block,
-                    entrant,
+                    candidate,
                     reg,
                     "it is needed soon, and this register is free",
                     out,
                 )?;
             }
         }
-        self.seats = seats;
+        self.arrivals = arrivals;
         Ok(())
     }
 
-    /// The free registers that `entrant` may have.
+    /// The free registers that `candidate` may have.
     #[inline]
-    fn suitable(entrant: &Entrant, out: &BlockAllocation<'_>) -> RegSet {
+    fn suitable(candidate: &Candidate, out: &BlockAllocation<'_>) -> RegSet {
         let cx = out.context();
-        let free = cx.function().home(entrant.value)
+        let free = cx.function().home(candidate.value)
             - cx.machine().overlapping(out.registers().occupied());
-        if entrant.outlasts_calls { free.avoid(cx.caller_saved()) } else { free }
+        if candidate.is_preserved { free.avoid(cx.caller_saved()) } else { free }
     }
 
     #[inline]
-    fn seat(
+    fn assign(
         &mut self,
         block: Block,
-        entrant: &Entrant,
+        candidate: &Candidate,
         reg: Reg,
         reason: &str,
         out: &mut BlockAllocation<'_>,
     ) -> Result<(), AllocError> {
-        let (cx, value) = (out.context(), entrant.value);
+        let (cx, value) = (out.context(), candidate.value);
         cx.because(value, || reason);
         out.enter(value, reg)?;
-        self.next_use[value] = entrant.distance;
-        if entrant.is_param {
+        self.next_use[value] = candidate.distance;
+        if candidate.is_param {
             self.hints.settle(value, reg);
-            cx.loops().headed_by(block).inspect(|&this| self.carried[this].insert(reg));
+            if let Some(this) = cx.loops().headed_by(block) {
+                self.carried[this].insert(reg);
+            }
         }
         Ok(())
     }
@@ -233,11 +250,11 @@ impl Wishes<'_> {
     /// The free registers that cost nothing, or that `request.value` would pay for.
     #[inline]
     fn affordable(&self, request: &Request<'_>, free: RegSet) -> RegSet {
-        let open = free - request.registers.unopened();
-        if open.is_empty() && self.scan.rule.pays_for_callee_saved(self.cx, request.value) {
+        let costless = free - request.registers.unused_callee_saved();
+        if costless.is_empty() && self.scan.rule.pays_for_callee_saved(self.cx, request.value) {
             free
         } else {
-            open
+            costless
         }
     }
 }
@@ -254,13 +271,14 @@ impl Preferences for Wishes<'_> {
 
     #[inline]
     fn choose(&self, request: &Request<'_>) -> Option<Reg> {
-        let (value, mut free) = (request.value, request.free.avoid(request.registers.unopened()));
+        let (value, mut free) =
+            (request.value, request.free.avoid(request.registers.unused_callee_saved()));
         if free.is_empty() {
             self.cx.because(
                 value,
                 || "no register is free, so it takes the one whose value is needed last",
             );
-            // A tied input that lives on gives way like any other value.
+            // A tied input that lives on is evicted like any other value.
             return Some(request.furthest(request.candidates, |value| self.distance(value))?.0);
         }
         if let Some(reg) = request.tied_to.or(self.copied).filter(|&reg| request.free.contains(reg))
@@ -270,12 +288,12 @@ impl Preferences for Wishes<'_> {
         }
         let mut reason = "this is the first free register";
         // A value that is likely to be needed after a call starts where it can stay.
-        if self.scan.outlasts_calls
+        if self.scan.prefers_callee_saved
             && self.cx.next_uses().reloads_after_calls(value) > LIKELY * self.weight
         {
             let safe = self.affordable(request, request.free - self.cx.caller_saved());
             if !safe.is_empty() {
-                (free, reason) = (safe, "it is needed after a call, which this register outlasts");
+                (free, reason) = (safe, "it is needed after a call, which preserves this register");
             }
         }
         let wished = self.scan.hints.wish(value, free);
@@ -288,7 +306,7 @@ impl Preferences for Wishes<'_> {
     fn relocate(&self, request: &Request<'_>) -> Option<Reg> {
         let free = match self.cx.is_call(self.inst) {
             true => self.affordable(request, request.free),
-            false => request.free.avoid(request.registers.unopened()),
+            false => request.free.avoid(request.registers.unused_callee_saved()),
         };
         let moved = self
             .scan
@@ -301,10 +319,12 @@ impl Preferences for Wishes<'_> {
                 (distance > self.distance(request.value)).then_some(reg)
             });
         self.cx.because(request.value, || match moved {
-Some(_) => "this instruction takes its register, and another can be had",
-None if self.cx.is_call(self.inst) => "the call destroys its register, and no callee-saved one is free and worth its price",
-None => "its register is needed, and no value that could give way is used later than it",
-});
+            Some(_) => "this instruction takes its register, and another can be had",
+            None if self.cx.is_call(self.inst) => {
+                "the call destroys its register, and no callee-saved one is free and worth its price"
+            }
+            None => "its register is needed, and no value that could be evicted is used later",
+        });
         moved
     }
 }

@@ -83,7 +83,7 @@ impl Client for Allocating<'_> {
         self.listener
     }
 
-    fn unopened(&self) -> RegSet {
+    fn unused_callee_saved(&self) -> RegSet {
         self.unused_callee_saved
     }
 
@@ -101,7 +101,7 @@ impl Client for Allocating<'_> {
         copy: &Affinity,
         sets: [&NodeData; 2],
     ) -> bool {
-        // A reload cannot be spilled, so all neighbors of what it merges with would give way to it.
+        // A reload cannot be spilled, so all neighbors of what it merges with would be spilled for it.
         let is_reload =
             |node| graph.node(node).cost.is_infinite() && graph.precolor(node).is_none();
         // One end would be where some instruction does not let it stay.

@@ -4,6 +4,14 @@
 //! are taken in order of their starts. If no register is free, the one that ends last is spilled
 //! for its whole length, and its spill code uses registers that were set aside. The paper has no
 //! calls or fixed operands: here an interval cannot have a register that any of them takes.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // One register is set aside. Of the two intervals, `a` ends last, so it is spilled.
+//! let text = "registers 2 \n a = op() \n b = op() \n op b \n op a";
+//! let cost = example("linear-scan-classic:set-aside=always", text);
+//! assert_eq!((cost.stores, cost.loads), (1, 1));
+//! ```
 
 use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::{Context, Position, Remark, Verb};
@@ -126,7 +134,9 @@ fn intervals(cx: &Context<'_>, variables: &IdVec<Value, Value>, aside: RegSet) -
     let mut reservations = cx.reservations().iter().rev().peekable();
     for interval in intervals.iter_mut().rev() {
         while let Some(reservation) = reservations.next_if(|next| next.at >= interval.start) {
-            reservation.regs.into_iter().for_each(|reg| next_taken[reg] = reservation.at);
+            for reg in reservation.regs {
+                next_taken[reg] = reservation.at;
+            }
         }
         interval.allowed =
             interval.allowed.into_iter().filter(|&reg| next_taken[reg] >= interval.end).collect();

@@ -18,9 +18,9 @@ mod variables;
 
 pub use chordal::graph_after_spilling;
 
-use crate::driven::{clean_up, remat};
-use crate::{OptionSpec, PartKind, Registry};
+use crate::{Entry, OptionSpec, PartKind, Registry};
 use client::Schedule;
+use set_aside::SetAside;
 
 /// The options of a strategy that colors a graph with these parts by default.
 fn parts(
@@ -39,6 +39,8 @@ fn parts(
         .chain(Schedule::options())
 }
 
+/// An experiment's grid spells its specs in the order of the options, and the gate matches rows by
+/// spec. So options that a release has had keep their order, and `clean-up` is declared again, last.
 pub(crate) fn register(registry: &mut Registry) {
     let summary = "spill by next use, color the chordal graph in MCS order, repair constraints";
     registry
@@ -46,8 +48,12 @@ pub(crate) fn register(registry: &mut Registry) {
         .option(OptionSpec::part(PartKind::Spiller, "next-use"))
         .option(OptionSpec::part(PartKind::Coalescer, "biased"))
         .options(Schedule::options())
-        .options(OptionSpec::callee_saved())
-        .option(clean_up(true));
+        .option(OptionSpec::flag(
+            "clean-up",
+            true,
+            "reuse what a register still holds, and put off loads",
+        ))
+        .options(OptionSpec::callee_saved());
 
     for (name, summary, coalescer) in [
         (
@@ -76,7 +82,8 @@ pub(crate) fn register(registry: &mut Registry) {
                 "store and load a live range around calls, where that costs less than a spill",
             ))
             .option(OptionSpec::flag("weigh-saves", true, "`off` means `callee-saved=any`"))
-            .options(OptionSpec::callee_saved());
+            .options(OptionSpec::callee_saved())
+            .with_default("clean-up", "on");
     }
 
     let summary = "intervals with holes and splitting, on SSA";
@@ -87,7 +94,8 @@ pub(crate) fn register(registry: &mut Registry) {
             true,
             "start a block with the registers of its likeliest predecessor",
         ))
-        .options(OptionSpec::callee_saved());
+        .options(OptionSpec::callee_saved())
+        .with_default("clean-up", "on");
 
     let summary = "spill by next use and color in dominance order, in one walk and with no graph";
     registry
@@ -104,21 +112,33 @@ pub(crate) fn register(registry: &mut Registry) {
             "define a value in a callee-saved register if it is needed after a call",
         ));
 
-    // These two are as their papers have them, unless an option says otherwise.
-    let classic = [set_aside::SetAside::option(), clean_up(false), remat(false)];
+    // These three are as their papers have them, unless an option says otherwise.
+    let classic = |entry: &mut Entry| {
+        entry.with_default("clean-up", "off").with_default("remat", "off");
+    };
     let summary = "pre-spill, color in MCS order, post-spill and coalesce, once";
-    registry
-        .add_planner("pereira-palsberg", summary, pereira_palsberg::PereiraPalsberg::new)
-        .options(parts("mcs", "greedy", "least-used-color"))
-        .option(OptionSpec::flag("pre-spill", true, "first spill until each maximal clique fits"))
-        .options(classic.clone());
+    classic(
+        registry
+            .add_planner("pereira-palsberg", summary, pereira_palsberg::PereiraPalsberg::new)
+            .options(parts("mcs", "greedy", "least-used-color"))
+            .option(OptionSpec::flag(
+                "pre-spill",
+                true,
+                "first spill until each maximal clique fits",
+            ))
+            .option(SetAside::option()),
+    );
     let summary = "one interval for each variable, with no holes and no splitting";
-    registry
-        .add_planner("linear-scan-classic", summary, linear_scan_classic::LinearScanClassic::new)
-        .options(classic);
+    classic(
+        registry
+            .add_planner(
+                "linear-scan-classic",
+                summary,
+                linear_scan_classic::LinearScanClassic::new,
+            )
+            .option(SetAside::option()),
+    );
 
     let summary = "xDSL's backward walk with a stack of registers, spilling where that is empty";
-    registry
-        .add_planner("naive", summary, |_| Ok(naive::Naive))
-        .options([clean_up(false), remat(false)]);
+    classic(registry.add_planner("naive", summary, |_| Ok(naive::Naive)));
 }

@@ -9,6 +9,14 @@
 //!   not interfere. Elsewhere the driver inserts a move.
 //! - A value that finds the stack empty lives in memory. Its operands take any register that is
 //!   free there, and where none is, the instruction is repaired.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // `a` and `b` are never live at once, so one register serves both.
+//! let text = "registers 1 \n a = op() \n op a \n b = op() \n op b";
+//! let cost = example("naive", text);
+//! assert_eq!(cost.stores, 0);
+//! ```
 
 use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::{Context, Position, Remark, Verb};
@@ -58,12 +66,13 @@ impl<'a> Walk<'a> {
         for &block in cx.order().blocks().iter().rev() {
             for (inst, gap) in cx.order().insts(function, block).rev() {
                 let results = function.operands(inst).iter().filter(|operand| operand.is_def());
-                results.for_each(|result| first[variables[result.value]] = gap.late());
+                for result in results {
+                    first[variables[result.value]] = gap.late();
+                }
             }
-            function
-                .params(block)
-                .iter()
-                .for_each(|&p| first[variables[p]] = cx.order().start(block));
+            for &p in function.params(block).iter() {
+                first[variables[p]] = cx.order().start(block);
+            }
         }
         let types = Types { function, places: IdVec::filled(Place::Undecided, variables.len()) };
         Self {
@@ -159,7 +168,9 @@ impl<'a> Walk<'a> {
     /// Frees, right to left, those of `defined` that are defined for the first time `now`.
     fn free(&mut self, defined: impl DoubleEndedIterator<Item = Value>, now: Position) {
         let variables = defined.rev().map(|value| self.variables[value]);
-        variables.filter(|&it| self.first[it] == now).for_each(|it| self.allocator.free_value(it));
+        for it in variables.filter(|&it| self.first[it] == now) {
+            self.allocator.free_value(it);
+        }
     }
 }
 

@@ -31,13 +31,15 @@ pub(super) fn color(
 
 fn tell(cx: &Context<'_>, graph: &InterferenceGraph, segments: &[Segment], steps: Vec<Step>) {
     let mut own: IdVec<Node, Vec<LiveRange>> = IdVec::filled(Vec::new(), graph.nodes().len());
-    segments.iter().for_each(|segment| own[segment.node].push(segment.range));
+    for segment in segments.iter() {
+        own[segment.node].push(segment.range);
+    }
     let mut merged = own.clone();
     let (nodes, edges) = (graph.nodes().len(), graph.edge_count());
     cx.remark(|| {
         Remark::new(Verb::Build, [], format!("a graph of {nodes} nodes and {edges} edges"))
     });
-    for Step { node, act } in steps {
+    for Step { node, act, .. } in steps {
         let (mut ranges, mut reg) = (merged[node].clone(), None);
         match act {
             Act::Weigh { .. } => continue,

@@ -4,6 +4,14 @@
 //! and coalesce greedily. Nothing is repeated, so spill code uses registers that were set aside.
 //! The graph is that of the variables, not of SSA values. It is usually chordal all the same, and
 //! then the coloring is optimal; if it is not, the coloring is only greedy.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // One register is set aside, and the clique of three values fits the other three.
+//! let text = "registers 4 \n a = op() \n b = op() \n c = op() \n op a \n op b \n op c";
+//! let cost = example("pereira-palsberg:set-aside=always", text);
+//! assert_eq!(cost.stores, 0);
+//! ```
 
 use regcolor_core::allocation::Effort;
 use regcolor_core::analysis::Context;

@@ -97,14 +97,14 @@ impl Pieces {
         for &block in order.blocks() {
             let leaving =
                 || self.spans[block].clone().filter(|&index| ranges[index].to == order.end(block));
-            leaving().for_each(|index| self.current[ranges[index].value] = index as u32);
+            for index in leaving() {
+                self.current[ranges[index].value] = index as u32;
+            }
             for edge in function.edges_out(block) {
                 let target = function.target(edge);
-                function
-                    .params(target)
-                    .iter()
-                    .zip(function.args(edge))
-                    .for_each(|(&param, &arg)| source_of[param] = arg);
+                for (&param, &arg) in function.params(target).iter().zip(function.args(edge)) {
+                    source_of[param] = arg;
+                }
                 for index in self.spans[target]
                     .clone()
                     .take_while(|&index| ranges[index].from == order.start(target))
@@ -116,9 +116,13 @@ impl Pieces {
                         .unwrap_or(ABSENT);
                     self.arrivals.push(Arrival { range: index as u32, from, edge });
                 }
-                function.params(target).iter().for_each(|&param| source_of[param] = param);
+                for &param in function.params(target).iter() {
+                    source_of[param] = param;
+                }
             }
-            leaving().for_each(|index| self.current[ranges[index].value] = ABSENT);
+            for index in leaving() {
+                self.current[ranges[index].value] = ABSENT;
+            }
         }
     }
 

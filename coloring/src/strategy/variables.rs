@@ -23,6 +23,8 @@ pub(super) fn webs(cx: &Context<'_>) -> IdVec<Value, Value> {
     }
     alike.sort_by(|a, b| cx.frequency().edge(b.2).total_cmp(&cx.frequency().edge(a.2)));
     let mut webs = Webs::new(cx.live_ranges(), function.values().len());
-    alike.into_iter().for_each(|(param, arg, _)| webs.join(param, arg));
+    for (param, arg, _) in alike {
+        webs.join(param, arg);
+    }
     function.values().map(|value| webs.root(value)).collect()
 }

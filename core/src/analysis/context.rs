@@ -167,7 +167,9 @@ impl<'f> Context<'f> {
 
     #[inline]
     pub(crate) fn stepped(&self) {
-        self.sink.inspect(|sink| sink.stepped());
+        if let Some(sink) = &self.sink {
+            sink.stepped();
+        }
     }
 
     /// Says why the next decision about `value` is made, if anyone listens.

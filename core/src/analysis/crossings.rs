@@ -73,9 +73,13 @@ impl Crossings {
 
         let mut number = seen_in;
         number.fill(u32::MAX);
-        exposed.iter().for_each(|&(value, _)| number[value] = 0);
+        for &(value, _) in exposed.iter() {
+            number[value] = 0;
+        }
         let values: Vec<Value> = function.values().filter(|&value| number[value] == 0).collect();
-        values.iter().zip(0..).for_each(|(&value, index)| number[value] = index);
+        for (&value, index) in values.iter().zip(0..) {
+            number[value] = index;
+        }
         defined.retain(|&(value, _)| number[value] != u32::MAX);
         let by_group = |pairs: &[(Value, u32)]| {
             let split = |&(value, rank): &(Value, u32)| {
@@ -94,7 +98,9 @@ impl Crossings {
             (FixedBitSet::with_capacity(blocks.len()), Vec::with_capacity(blocks.len()));
         let mut found = Vec::with_capacity(if self.values.is_empty() { 0 } else { blocks.len() });
         for group in Ids::up_to(self.values.len().div_ceil(64)) {
-            self.defined[group].iter().for_each(|&(rank, bit)| killed[rank as usize] |= bit);
+            for &(rank, bit) in self.defined[group].iter() {
+                killed[rank as usize] |= bit;
+            }
             let (mut next, mut count) = (0, 0);
             let mut reach =
                 |live: &mut [u64], pending: &mut FixedBitSet, rank: usize, bits: u64| {
@@ -128,7 +134,9 @@ impl Crossings {
                     .drain(..)
                     .map(|rank| (blocks[rank], (group, std::mem::take(&mut live[rank])))),
             );
-            self.defined[group].iter().for_each(|&(rank, _)| killed[rank as usize] = 0);
+            for &(rank, _) in self.defined[group].iter() {
+                killed[rank as usize] = 0;
+            }
         }
         Lists::group(function.blocks().len(), found.iter().copied())
     }
@@ -145,7 +153,9 @@ fn latest_up_to(set: &FixedBitSet, limit: usize) -> usize {
 /// Marks the arguments of needed parameters. A pass is a parameter, an argument, and more.
 fn need_arguments<T>(needed: &mut IdVec<Value, bool>, passes: &[(Value, Value, T)]) {
     // Going backwards settles all but those that go round a loop.
-    passes.iter().rev().for_each(|pass| needed[pass.1] |= needed[pass.0]);
+    for pass in passes.iter().rev() {
+        needed[pass.1] |= needed[pass.0];
+    }
     let mut open: Vec<(Value, Value)> =
         passes.iter().filter(|it| !needed[it.1]).map(|it| (it.0, it.1)).collect();
     open.sort_unstable();

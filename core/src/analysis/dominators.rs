@@ -28,7 +28,9 @@ impl Dominators {
         }
 
         let mut size = vec![1; walk.len()];
-        (1..walk.len()).rev().for_each(|node| size[idom[node] as usize] += size[node]);
+        for node in (1..walk.len()).rev() {
+            size[idom[node] as usize] += size[node];
+        }
         let mut parent = IdVec::filled(None, count);
         let mut subtree = IdVec::filled((u32::MAX, 0), count);
         subtree[function.entry()] = (0, size[0]);
@@ -66,7 +68,9 @@ impl Dominators {
 fn semidominators(function: &Function, order: &Order) -> Vec<u32> {
     let walk = &order.pre_order;
     let mut number = IdVec::filled(None, function.blocks().len());
-    walk.iter().zip(0u32..).for_each(|(entry, index)| number[entry.0] = Some(index));
+    for (entry, index) in walk.iter().zip(0u32..) {
+        number[entry.0] = Some(index);
+    }
     let mut semi: Vec<u32> = (0..walk.len() as u32).collect();
     // A forest of the finished nodes. `least[n]` is the least semidominator from `n` up to,
     // and not including, `ancestor[n]`.

@@ -102,7 +102,7 @@ fn probabilities(function: &Function, loops: &Loops) -> IdVec<Edge, f64> {
 
 /// Whether `edge` leads to a cold block, perhaps through a block that only splits the edge.
 fn is_cold(function: &Function, edge: Edge) -> bool {
-    [Some(edge), function.through_bare(edge)]
+    [Some(edge), function.past_edge_split(edge)]
         .into_iter()
         .flatten()
         .any(|edge| function.is_cold(function.target(edge)))

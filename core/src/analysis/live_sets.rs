@@ -51,18 +51,24 @@ impl<'f> LiveSets<'f> {
         let mut live =
             Set { members: Vec::new(), places: IdVec::filled(None, function.values().len()) };
         for block in function.blocks().filter(|&block| self.order.is_reachable(block)) {
-            live.members.drain(..).for_each(|value| live.places[value] = None);
+            for value in live.members.drain(..) {
+                live.places[value] = None;
+            }
             for edge in function.edges_out(block) {
                 let through = self.liveness.live_in(function.target(edge)).iter().copied();
-                through
-                    .chain(function.bindings(edge).map(|pair| pair.1))
-                    .for_each(|v| live.insert(v));
+                for v in through.chain(function.bindings(edge).map(|pair| pair.1)) {
+                    live.insert(v);
+                }
             }
             for inst in function.block_insts(block).rev() {
                 visit(Site::Inst(inst), &live.members);
                 let operands = function.operands(inst).iter();
-                operands.clone().filter(|op| op.is_def()).for_each(|op| live.remove(op.value));
-                operands.filter(|op| op.reads()).for_each(|op| live.insert(op.value));
+                for op in operands.clone().filter(|op| op.is_def()) {
+                    live.remove(op.value);
+                }
+                for op in operands.filter(|op| op.reads()) {
+                    live.insert(op.value);
+                }
             }
             visit(Site::Block(block), &live.members);
         }
@@ -116,7 +122,9 @@ impl<'f> LiveSets<'f> {
             match site {
                 Site::Block(block) => {
                     for &param in function.params(block) {
-                        live.iter().chain(function.params(block)).for_each(|&v| meet(param, v));
+                        for &v in live.iter().chain(function.params(block)) {
+                            meet(param, v);
+                        }
                     }
                 }
                 Site::Inst(inst) => {
@@ -129,7 +137,9 @@ impl<'f> LiveSets<'f> {
                             other.is_def() || other.is_late() || is_early
                         });
                         let others = live.iter().copied().chain(beside.map(|other| other.value));
-                        others.filter(|&v| Some(v) != exempt).for_each(|v| meet(result.value, v));
+                        for v in others.filter(|&v| Some(v) != exempt) {
+                            meet(result.value, v);
+                        }
                     }
                 }
                 Site::Function => {}
@@ -160,7 +170,9 @@ impl<'f> LiveSets<'f> {
                 }
             };
             let is_result = |value| operands.iter().any(|op| op.is_def() && op.value == value);
-            live.iter().filter(|&&v| !is_result(v)).for_each(|&v| close(v, written | read(v)));
+            for &v in live.iter().filter(|&&v| !is_result(v)) {
+                close(v, written | read(v));
+            }
             for (index, operand) in operands.iter().enumerate() {
                 match (operand.is_def(), operand.is_late()) {
                     _ if fixed(index).is_some() => {}
@@ -190,6 +202,8 @@ impl Set {
     fn remove(&mut self, value: Value) {
         let Some(place) = self.places[value].take() else { return };
         self.members.swap_remove(place as usize);
-        self.members.get(place as usize).inspect(|&&moved| self.places[moved] = Some(place));
+        if let Some(&moved) = self.members.get(place as usize) {
+            self.places[moved] = Some(place);
+        }
     }
 }

@@ -1,4 +1,13 @@
-//! Which values are live where. [`crossings`](super::crossings) finds that for the blocks' entries.
+//! Which values are live where: the least solution of
+//!
+//! ```text
+//! live_in(b)  = uses(b) ∪ (live_out(b) − definitions(b) − parameters(b))
+//! live_out(b) = ⋃ live_in(s) ∪ arguments(b → s), over the successors s of b
+//! ```
+//!
+//! where `uses(b)` is what `b` reads before it defines it, and an argument counts only if its
+//! parameter is needed. [`crossings`](super::crossings) solves them for the blocks' entries. One
+//! backward pass over each block then finds the operands at which values die.
 
 use std::cell::OnceCell;
 
@@ -74,7 +83,9 @@ impl Liveness {
     /// Calls `visit` on each of [`Self::live_in`], and needs no lists.
     #[inline]
     pub(super) fn visit(&self, block: Block, mut visit: impl FnMut(Value)) {
-        self.words[block].iter().for_each(|&word| self.visit_word(word, &mut visit));
+        for &word in self.words[block].iter() {
+            self.visit_word(word, &mut visit);
+        }
     }
 
     /// The set of those values that are live into some block, and for which `test` holds.
@@ -128,7 +139,9 @@ impl Liveness {
     /// Makes `set` the values that are live on entry to any of `blocks`.
     #[inline]
     pub(crate) fn load(&self, set: &mut LiveSet, blocks: impl IntoIterator<Item = Block>) {
-        set.used.drain(..).for_each(|group| set.words[group.index()] = 0);
+        for group in set.used.drain(..) {
+            set.words[group.index()] = 0;
+        }
         if set.words.len() * 64 < self.values.len() {
             set.words.resize(self.values.len().div_ceil(64), 0);
         }
@@ -201,10 +214,9 @@ impl Liveness {
             let here = block.index() as u32;
             self.load(&mut live_out, function.edges_out(block).map(|edge| function.target(edge)));
             for edge in function.edges_out(block) {
-                function
-                    .bindings(edge)
-                    .filter(|it| self.needed[it.0])
-                    .for_each(|it| known[it.1] = (here, true));
+                for it in function.bindings(edge).filter(|it| self.needed[it.0]) {
+                    known[it.1] = (here, true);
+                }
             }
             let is_live = |(said_in, is_live), value| {
                 if said_in == here { is_live } else { self.is_in(&live_out, value) }
@@ -221,10 +233,9 @@ impl Liveness {
                 for (input, dies) in operands.iter().zip(dies).filter(|it| it.0.is_use()) {
                     *dies = !is_live(known[input.value], input.value);
                 }
-                operands
-                    .iter()
-                    .filter(|it| it.reads())
-                    .for_each(|it| known[it.value] = (here, true));
+                for it in operands.iter().filter(|it| it.reads()) {
+                    known[it.value] = (here, true);
+                }
             }
         }
         dies

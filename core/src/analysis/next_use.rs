@@ -58,7 +58,7 @@ impl NextUses {
                 live_in: Vec::with_capacity(
                     function
                         .blocks()
-                        .filter(|&it| !function.is_bare(it))
+                        .filter(|&it| !function.only_splits_edge(it))
                         .map(|it| cx.liveness().len(it))
                         .sum(),
                 ),
@@ -70,7 +70,8 @@ impl NextUses {
         };
         // A first pass tells each loop header about the uses in its loop. A use that only a path
         // with two back edges reaches is past a loop exit, and so far away in any case.
-        let backwards = || order.blocks().iter().rev().filter(|&&block| !function.is_bare(block));
+        let backwards =
+            || order.blocks().iter().rev().filter(|&&block| !function.only_splits_edge(block));
         for &block in backwards().filter(|&&block| loops.innermost(block).is_some()) {
             walk.block(block, 0.0);
         }
@@ -80,7 +81,8 @@ impl NextUses {
         walk.result
     }
 
-    /// Each of [`Liveness::live_in`] with its next use. For a [bare](Function::is_bare) block, nothing.
+    /// Each of [`Liveness::live_in`] with its next use. Empty for a block that
+    /// [only splits an edge](Function::only_splits_edge).
     #[inline]
     pub fn live_in(&self, block: Block) -> &[(Value, NextUse)] {
         let Range { start, end } = self.spans[block];
@@ -157,14 +159,18 @@ impl Walk<'_, '_> {
             let next: NextUse = std::mem::replace(&mut self.next[value], NextUse::NEVER);
             NextUse { chance: next.chance.min(1.0), ..next }
         };
-        function.params(block).iter().for_each(|&param| self.result.of_param[param] = take(param));
+        for &param in function.params(block).iter() {
+            self.result.of_param[param] = take(param);
+        }
         let (all, span) = (&mut self.result.live_in, &mut self.result.spans[block]);
         if span.start == span.end {
             span.start = all.len() as u32;
             self.liveness.visit(block, |value| all.push((value, take(value))));
             span.end = all.len() as u32;
         } else {
-            all[span.start as usize..span.end as usize].iter_mut().for_each(|it| it.1 = take(it.0));
+            for it in all[span.start as usize..span.end as usize].iter_mut() {
+                it.1 = take(it.0);
+            }
         }
     }
 
@@ -178,7 +184,7 @@ impl Walk<'_, '_> {
             } else {
                 (halvings(probability) * HALVING_LENGTH) as u32
             };
-        while let Some(next) = function.through_bare(edge) {
+        while let Some(next) = function.past_edge_split(edge) {
             (edge, length) = (next, length + 1);
         }
         let mut merge = |value: Value, beyond: NextUse| {
@@ -187,7 +193,9 @@ impl Walk<'_, '_> {
             next.chance += probability * beyond.chance;
         };
         let beyond = self.result.live_in(function.target(edge));
-        beyond.iter().for_each(|&(value, next)| merge(value, next));
+        for &(value, next) in beyond.iter() {
+            merge(value, next);
+        }
         if has_calls {
             self.warm.extend(beyond.iter().filter(|it| it.1.chance > 0.0).map(|it| it.0));
         }

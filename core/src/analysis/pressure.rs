@@ -31,17 +31,24 @@ impl Pressure {
             peak: max_live.clone(),
             ended_at: IdVec::filled(None, function.values().len()),
         };
-        // No more is live in a bare block than at the end of the one before it.
-        for &block in
-            cx.order().blocks().iter().filter(|&&it| is_wanted(it) && !function.is_bare(it))
+        // A block that only splits an edge has no more live than the end of the one before it.
+        for &block in cx
+            .order()
+            .blocks()
+            .iter()
+            .filter(|&&it| is_wanted(it) && !function.only_splits_edge(it))
         {
             count.block(block);
             raise(&mut max_live, &count.peak);
-            loops.innermost(block).inspect(|&this| raise(&mut in_loop[this], &count.peak));
+            if let Some(this) = loops.innermost(block) {
+                raise(&mut in_loop[this], &count.peak);
+            }
         }
         for this in loops.all() {
             let inner = in_loop[this].clone();
-            loops.parent(this).inspect(|&parent| raise(&mut in_loop[parent], &inner));
+            if let Some(parent) = loops.parent(this) {
+                raise(&mut in_loop[parent], &inner);
+            }
         }
         Self { in_loop, max_live }
     }
@@ -58,7 +65,9 @@ impl Pressure {
 }
 
 fn raise(peak: &mut [u32], other: &[u32]) {
-    peak.iter_mut().zip(other).for_each(|(peak, &other)| *peak = other.max(*peak));
+    for (peak, &other) in peak.iter_mut().zip(other) {
+        *peak = other.max(*peak);
+    }
 }
 
 struct Count<'a> {
@@ -73,13 +82,17 @@ struct Count<'a> {
 impl Count<'_> {
     fn block(&mut self, block: Block) {
         let (function, liveness) = (self.cx.function(), self.cx.liveness());
-        self.members
-            .ids()
-            .for_each(|bank| self.live[bank] = liveness.count(block, &self.members[bank]));
+        for bank in self.members.ids() {
+            self.live[bank] = liveness.count(block, &self.members[bank]);
+        }
         self.peak.copy_from_slice(&self.live);
         let params = function.params(block);
-        params.iter().for_each(|&param| self.begin(param));
-        params.iter().filter(|&&it| !liveness.is_needed(it)).for_each(|&param| self.end(param));
+        for &param in params.iter() {
+            self.begin(param);
+        }
+        for &param in params.iter().filter(|&&it| !liveness.is_needed(it)) {
+            self.end(param);
+        }
         for inst in function.block_insts(block) {
             let (operands, dies) =
                 (function.operands(inst), &liveness.dies()[function.operand_span(inst)]);
@@ -102,11 +115,9 @@ impl Count<'_> {
                 has_unused |= result.is_def() && dies;
             }
             if has_unused {
-                operands
-                    .iter()
-                    .zip(dies)
-                    .filter(|it| it.0.is_def() && *it.1)
-                    .for_each(|it| self.end(it.0.value));
+                for it in operands.iter().zip(dies).filter(|it| it.0.is_def() && *it.1) {
+                    self.end(it.0.value);
+                }
             }
         }
     }

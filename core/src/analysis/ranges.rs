@@ -55,12 +55,16 @@ impl LiveRanges {
         for &block in order.blocks() {
             sweep.enter(previous.replace(block), block);
             if function.block_operands(block).iter().any(|operand| (sweep.wanted)(operand.value)) {
-                order.insts(function, block).for_each(|(inst, gap)| sweep.inst(inst, gap));
+                for (inst, gap) in order.insts(function, block) {
+                    sweep.inst(inst, gap);
+                }
             }
         }
         let end = previous.map_or(Position::END, |last| order.end(last));
         let mut ranges = sweep.ranges;
-        ranges.iter_mut().for_each(|range| range.to = range.to.min(end));
+        for range in ranges.iter_mut() {
+            range.to = range.to.min(end);
+        }
         ranges.shrink_to_fit();
         let by_value = Lists::group(count, ranges.iter().map(|&range| (range.value, range)));
         Self { by_start: ranges, by_value }

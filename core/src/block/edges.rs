@@ -74,8 +74,12 @@ impl Joiner<'_> {
         [arg_slot, param_slot]: [fn(Value) -> Place; 2],
     ) {
         let Self { cx, record, sides, live, .. } = self;
-        before.iter().for_each(|&resident| sides[resident.value].before = Some(resident));
-        after.iter().for_each(|&resident| sides[resident.value].after = Some(resident));
+        for &resident in before.iter() {
+            sides[resident.value].before = Some(resident);
+        }
+        for &resident in after.iter() {
+            sides[resident.value].after = Some(resident);
+        }
         let place =
             |side: Option<Resident>, slot| side.map_or(slot, |resident| Place::Reg(resident.reg));
         let liveness = cx.liveness();
@@ -105,6 +109,8 @@ impl Joiner<'_> {
             }
         }
         record.close_gap(cx, at, block, true, held);
-        before.iter().for_each(|resident| sides[resident.value] = Sides::default());
+        for resident in before.iter() {
+            sides[resident.value] = Sides::default();
+        }
     }
 }

@@ -133,11 +133,15 @@ impl Repair {
     /// false if an edge has yet to be walked.
     fn note_arrivals(&mut self, block: Block, out: &BlockAllocation<'_>) -> bool {
         let (function, start) = (out.context().function(), out.context().order().start(block));
-        function.params(block).iter().for_each(|&param| self.arrives_at[param] = start);
+        for &param in function.params(block).iter() {
+            self.arrives_at[param] = start;
+        }
         function.edges_in(block).iter().all(|&edge| {
-            let exit = out.exit_of(function.source(edge));
-            exit.inspect(|exit| exit.iter().for_each(|it| self.arrives_at[it.value] = start))
-                .is_some()
+            let Some(exit) = out.exit_of(function.source(edge)) else { return false };
+            for resident in exit {
+                self.arrives_at[resident.value] = start;
+            }
+            true
         })
     }
 
@@ -223,7 +227,7 @@ impl Repair {
 
     /// The free candidate, or else the one that holds only what the plan leaves in memory.
     fn spare(&self, request: &Request<'_>) -> Option<Reg> {
-        let closed = request.registers.unopened() - self.named;
+        let closed = request.registers.unused_callee_saved() - self.named;
         request.pick(request.free - closed).or_else(|| {
             let (reg, distance) =
                 request.furthest(request.candidates - closed, |value| self.distance(value))?;

@@ -57,7 +57,9 @@ impl Boundaries {
     #[inline]
     fn save(&mut self, file: &RegisterFile) -> Range<u32> {
         let start = self.residents.len() as u32;
-        file.residents().for_each(|resident| self.residents.push(resident));
+        for resident in file.residents() {
+            self.residents.push(resident);
+        }
         start..self.residents.len() as u32
     }
 }
@@ -134,7 +136,9 @@ impl<'a> BlockAllocation<'a> {
         };
         let liveness = self.cx.liveness();
         liveness.load(live, [block]);
-        exit.iter().filter(|r| liveness.is_in(live, r.value)).for_each(|&r| placer.file.insert(r));
+        for &r in exit.iter().filter(|r| liveness.is_in(live, r.value)) {
+            placer.file.insert(r);
+        }
         if self.cx.is_watched() {
             for Resident { value, reg, .. } in placer.file.residents() {
                 self.cx.decide(|| Decision::Enter { block, value, reg });
@@ -145,13 +149,14 @@ impl<'a> BlockAllocation<'a> {
         true
     }
 
-    /// Completes a [bare](crate::ir::Function::is_bare) block at no cost, by leaving everything where
+    /// Completes a block that [only splits an edge](crate::ir::Function::only_splits_edge) at no
+    /// cost, by leaving everything where
     /// its predecessor did. Returns false, and does nothing, if that cannot be done.
     #[inline]
     pub fn pass_through(&mut self) -> bool {
         let (function, block, boundaries) =
             (self.cx.function(), self.block, &mut self.walk.boundaries);
-        if !function.is_bare(block)
+        if !function.only_splits_edge(block)
             || self.has_entered
             || !self.walk.placer.file.occupied().is_empty()
         {
@@ -185,7 +190,7 @@ impl<'a> BlockAllocation<'a> {
         cx.decide(|| Decision::Enter { block, value, reg });
         let file = &mut self.walk.placer.file;
         file.insert(Resident { value, reg, stored: true });
-        file.open(cx.machine(), reg);
+        file.note_use(cx.machine(), reg);
         Ok(())
     }
 
@@ -210,7 +215,9 @@ impl<'a> BlockAllocation<'a> {
     /// legal. Live values that are in the way are moved or evicted.
     #[inline]
     pub fn step(&mut self, wishes: &impl Preferences) -> Result<(), AllocError> {
-        self.place(wishes).inspect(|()| self.cx.stepped())
+        self.place(wishes)?;
+        self.cx.stepped();
+        Ok(())
     }
 
     /// Records the next instruction as it has been planned. See [`Placer::place_as_planned`].

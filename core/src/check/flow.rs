@@ -86,7 +86,9 @@ impl Flow<'_> {
                 // Needs only ever accumulate.
                 if found.len() > self.on_entry[block].len() {
                     self.on_entry[block].clone_from(&found);
-                    function.edges_in(block).iter().for_each(|&e| stale[function.source(e)] = true);
+                    for &e in function.edges_in(block).iter() {
+                        stale[function.source(e)] = true;
+                    }
                 }
             }
         }
@@ -100,13 +102,17 @@ impl Flow<'_> {
             let start = found.len();
             self.rename(edge, found);
             if self.edits.at(Point::Edge(edge)).next().is_some() {
-                found.drain(start..).for_each(|need| self.needs.add(need));
+                for need in found.drain(start..) {
+                    self.needs.add(need);
+                }
                 self.point(Point::Edge(edge));
                 self.needs.drain_into(found);
             }
         }
         self.pin_may_have_moved |= found.iter().any(|need| need.kind == Kind::Pinned);
-        found.drain(..).for_each(|need| self.needs.add(need));
+        for need in found.drain(..) {
+            self.needs.add(need);
+        }
         for inst in self.function.block_insts(block).rev() {
             self.point(Point::After(inst));
             self.inst(inst)?;
@@ -130,7 +136,9 @@ impl Flow<'_> {
                 value => out.extend(renamed(need, value)),
             }
         }
-        params.iter().for_each(|&param| self.argument[param] = param);
+        for &param in params.iter() {
+            self.argument[param] = param;
+        }
     }
 
     fn point(&mut self, point: Point) {
@@ -161,12 +169,18 @@ impl Flow<'_> {
                 if action == Action::XorSwap(a, b) {
                     self.needs.destroy(machine.overlapping(machine.flags()), loss);
                 }
-                in_a.into_iter().for_each(|need| self.relocate(need, Location::Reg(b)));
-                in_b.into_iter().for_each(|need| self.relocate(need, Location::Reg(a)));
+                for need in in_a {
+                    self.relocate(need, Location::Reg(b));
+                }
+                for need in in_b {
+                    self.relocate(need, Location::Reg(a));
+                }
             }
             Action::Remat { value, to } => {
                 let others = self.needs.take(Location::Reg(to));
-                others.into_iter().filter(|n| n.value != value).for_each(|n| self.needs.add(n));
+                for n in others.into_iter().filter(|n| n.value != value) {
+                    self.needs.add(n);
+                }
                 let remats = self.remats.get_or_insert_with(|| remat_definitions(function));
                 let clobbers = remats[value].map(|inst| function.clobbers(inst));
                 self.needs.destroy(machine.aliases(to) | clobbers.unwrap_or_default(), loss);
@@ -225,9 +239,9 @@ impl Flow<'_> {
             self.pin_may_have_moved = !strays.is_empty();
             for need in strays {
                 self.needs.add(need);
-                pin(&need).inspect(|&pin| {
+                if let Some(pin) = pin(&need) {
                     self.needs.add(Need { place: Place::At(Location::Reg(pin)), ..need })
-                });
+                }
             }
         }
     }
@@ -248,7 +262,9 @@ impl Flow<'_> {
         }
         if self.function.has_clobbers(inst) {
             let later = self.at_each_call.iter().filter(|need| need.kind != Kind::Resumed(inst));
-            later.for_each(|&need| self.needs.add(need));
+            for &need in later {
+                self.needs.add(need);
+            }
         }
     }
 
@@ -272,7 +288,9 @@ impl Flow<'_> {
             let need =
                 if need.value == result.value { renamed(need, input.value) } else { Some(need) };
             self.pin_may_have_moved |= need.is_some_and(|need| need.kind == Kind::Pinned);
-            need.inspect(|&need| self.needs.add(need));
+            if let Some(need) = need {
+                self.needs.add(need);
+            }
         }
     }
 

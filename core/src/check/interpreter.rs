@@ -45,9 +45,13 @@ pub fn interpret(
     let mut run = Run { function, allocation, values, cells: FxHashMap::default(), remats };
     let mut inst = function.first_inst(function.entry());
     for step in 0..steps {
-        edits.at(Point::Before(inst)).for_each(|edit| run.edit(edit));
+        for edit in edits.at(Point::Before(inst)) {
+            run.edit(edit);
+        }
         run.inst(inst, step)?;
-        edits.at(Point::After(inst)).for_each(|edit| run.edit(edit));
+        for edit in edits.at(Point::After(inst)) {
+            run.edit(edit);
+        }
         let block = function.block_of(inst);
         if inst != function.last_inst(block) {
             inst = Inst::new(inst.index() + 1);
@@ -56,7 +60,9 @@ pub fn interpret(
         let mut edges = function.edges_out(block);
         let choice = hash((seed, step)) as usize % edges.len().max(1);
         let Some(edge) = edges.nth(choice) else { break };
-        edits.at(Point::Edge(edge)).for_each(|edit| run.edit(edit));
+        for edit in edits.at(Point::Edge(edge)) {
+            run.edit(edit);
+        }
         run.bind(edge);
         inst = function.first_inst(function.target(edge));
     }
@@ -105,9 +111,9 @@ impl Run<'_> {
             if matches!(operand.constraint, Constraint::Fixed(_))
                 || function.pin(operand.value).is_some()
             {
-                whole(function, operand, at)
-                    .and_then(Location::reg)
-                    .inspect(|&r| clobbers.remove(r));
+                if let Some(r) = whole(function, operand, at).and_then(Location::reg) {
+                    clobbers.remove(r);
+                }
             }
         }
         self.poison(clobbers);
@@ -195,7 +201,9 @@ impl Run<'_> {
             Action::Remat { value, to } => {
                 let inst = self.remats[value];
                 let size = machine.size(self.function.class(value));
-                inst.inspect(|&inst| self.poison(self.function.clobbers(inst)));
+                if let Some(inst) = inst {
+                    self.poison(self.function.clobbers(inst));
+                }
                 self.store(Location::Reg(to), 1, inst.map(|inst| Datum(hash(inst), size)));
             }
         }

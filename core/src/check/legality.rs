@@ -274,10 +274,9 @@ impl Judge<'_> {
 pub(super) fn remat_definitions(function: &Function) -> IdVec<Value, Option<Inst>> {
     let mut definitions = IdVec::filled(None, function.values().len());
     let mut seen = IdVec::filled(false, function.values().len());
-    function
-        .blocks()
-        .flat_map(|block| function.params(block))
-        .for_each(|&param| seen[param] = true);
+    for &param in function.blocks().flat_map(|block| function.params(block)) {
+        seen[param] = true;
+    }
     for inst in function.insts() {
         for result in function.operands(inst).iter().filter(|operand| operand.is_def()) {
             let is_first = !std::mem::replace(&mut seen[result.value], true);

@@ -73,7 +73,9 @@ impl<'a> Needs<'a> {
     pub(super) fn add(&mut self, need: Need) {
         let index = match need.place {
             Place::At(location) => {
-                location.reg().inspect(|&reg| self.regs.insert(reg));
+                if let Some(reg) = location.reg() {
+                    self.regs.insert(reg);
+                }
                 1 + location.number()
             }
             Place::Lost(..) => 0,
@@ -90,9 +92,13 @@ impl<'a> Needs<'a> {
 
     /// Removes and returns the needs at exactly `location`.
     pub(super) fn take(&mut self, location: Location) -> Bucket {
-        location.reg().inspect(|&reg| self.regs.remove(reg));
+        if let Some(reg) = location.reg() {
+            self.regs.remove(reg);
+        }
         let bucket = std::mem::take(&mut self.buckets[1 + location.number()]);
-        bucket.iter().for_each(|need| self.count[need.value] -= 1);
+        for need in bucket.iter() {
+            self.count[need.value] -= 1;
+        }
         bucket
     }
 
@@ -106,7 +112,9 @@ impl<'a> Needs<'a> {
                 !goes
             });
         }
-        taken.iter().for_each(|need| self.count[need.value] -= 1);
+        for need in taken.iter() {
+            self.count[need.value] -= 1;
+        }
         taken
     }
 
@@ -120,7 +128,9 @@ impl<'a> Needs<'a> {
         for index in self.used.drain(..) {
             self.is_used[index as usize] = false;
             let bucket = &mut self.buckets[index as usize];
-            bucket.iter().for_each(|need| self.count[need.value] -= 1);
+            for need in bucket.iter() {
+                self.count[need.value] -= 1;
+            }
             out.extend_from_slice(bucket);
             bucket.clear();
         }
@@ -135,7 +145,9 @@ impl<'a> Needs<'a> {
     /// Loses the needs in exactly these registers.
     pub(super) fn destroy(&mut self, regs: RegSet, loss: Loss) {
         for reg in regs & self.regs {
-            self.take(Location::Reg(reg)).into_iter().for_each(|need| self.lose(need, loss));
+            for need in self.take(Location::Reg(reg)) {
+                self.lose(need, loss);
+            }
         }
     }
 

@@ -122,7 +122,9 @@ impl<'a> CostModel<'a> {
         let mut remats = IdVec::filled(None, function.values().len());
         for inst in function.insts().filter(|&inst| function.remat(inst).is_some()) {
             let results = function.operands(inst).iter().filter(|operand| operand.is_def());
-            results.for_each(|result| remats[result.value] = function.remat(inst));
+            for result in results {
+                remats[result.value] = function.remat(inst);
+            }
         }
         Self { cx, prices, scale, weights, remats }
     }

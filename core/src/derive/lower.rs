@@ -85,11 +85,9 @@ pub fn lower(cx: &Context<'_>) -> Result<Derived, LowerError> {
     let mut scopes: Vec<(Block, usize)> = Vec::new();
     for block in blocks {
         while let Some((_, length)) = scopes.pop_if(|scope| !dominators.dominates(scope.0, block)) {
-            lowering
-                .shadowed
-                .drain(length..)
-                .rev()
-                .for_each(|(value, old)| lowering.current[value] = old);
+            for (value, old) in lowering.shadowed.drain(length..).rev() {
+                lowering.current[value] = old;
+            }
         }
         scopes.push((block, lowering.shadowed.len()));
         lowering.block(block)?;

@@ -99,7 +99,9 @@ impl Derived {
             Some(Edit { at, action })
         };
         allocation.edits = allocation.edits.iter().filter_map(translate).collect();
-        allocation.commuted.iter_mut().for_each(|inst| *inst = self.insts[*inst].0);
+        for inst in allocation.commuted.iter_mut() {
+            *inst = self.insts[*inst].0;
+        }
         allocation.commuted.sort_unstable();
         allocation.edits.sort_by_key(|edit| edit.at.order(original));
         allocation

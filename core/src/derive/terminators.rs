@@ -38,7 +38,7 @@ impl Merged {
                 destinations.push((result, operand.part()));
                 continue;
             }
-            // An input must outlast what the earlier terminators write. A tied one does, for its
+            // An input must survive what the earlier terminators write. A tied one does, for its
             // result shares a register with no other result and no clobber.
             let must_wait = self.has_written && operand.is_use() && !is_tied();
             destinations.push((self.operands.len(), None));
@@ -49,7 +49,7 @@ impl Merged {
                 result.constraint = Constraint::Tied(destinations[input].0.try_into().ok()?);
             }
         }
-        // A result of an earlier terminator has to outlast these clobbers, even if it is fixed.
+        // A result of an earlier terminator has to survive these clobbers, even if it is fixed.
         // If it names a part, so has the whole register.
         let is_destroyed = |op: &Operand| {
             let mut lost =

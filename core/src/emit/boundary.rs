@@ -181,7 +181,7 @@ impl Group {
         let is_open = |item: &Item| matches!(item, Item::Param(_)) && !self.regs.contains_key(item);
         let mut open: Vec<_> = crossing.iter().copied().filter(|it| is_open(&it.0)).collect();
         open.sort_unstable_by_key(|&(item, value)| (value, item));
-        let mut taken = machine.overlapping(file.occupied()) | file.unopened();
+        let mut taken = machine.overlapping(file.occupied()) | file.unused_callee_saved();
         for supplied in open.chunk_by(|a, b| a.1 == b.1).filter(|supplied| supplied.len() > 1) {
             let (value, items) =
                 (supplied[0].1, supplied.iter().map(|it| it.0).collect::<Vec<_>>());
@@ -212,7 +212,9 @@ impl Group {
         };
         let fits = self.targets.iter().all(is_distinct) && self.sources.iter().all(is_solvable);
         if !fits {
-            items.iter().for_each(|item| _ = self.regs.remove(item));
+            for item in items.iter() {
+                self.regs.remove(item);
+            }
         }
         fits
     }

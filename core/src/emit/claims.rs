@@ -133,7 +133,9 @@ impl Claims {
         regs[demand.index] = Some(reg);
         if let Some((index, result)) = demand.tied {
             regs[index] = demand.result_reg(function, reg);
-            regs[index].inspect(|&reg| self.take(function, result, reg));
+            if let Some(reg) = regs[index] {
+                self.take(function, result, reg);
+            }
         }
     }
 

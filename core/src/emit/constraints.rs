@@ -164,7 +164,9 @@ impl Placer {
                 search::solve(function, step.operands, clobbers, &wish).map_err(Failure::Search)?;
             self.begin(step);
             for demand in &demands {
-                found[demand.index].inspect(|&reg| self.claim(function, step, demand, reg));
+                if let Some(reg) = found[demand.index] {
+                    self.claim(function, step, demand, reg);
+                }
             }
         }
         for demand in demands.iter().filter(|demand| demand.is_optional()) {
@@ -262,7 +264,9 @@ impl Placer {
         let (value, candidates) = (demand.operand.value, self.claims.candidates(function, demand));
         let shared = || (candidates & self.claims.holding(value)).first();
         let reg = self.file.reg(value).filter(|&reg| candidates.contains(reg)).or_else(shared);
-        reg.inspect(|&reg| self.claim(function, step, demand, reg)).is_some()
+        let Some(reg) = reg else { return false };
+        self.claim(function, step, demand, reg);
+        true
     }
 
     /// An operand that may be anywhere takes a register only if that displaces nothing, and an
@@ -387,7 +391,7 @@ impl Placer {
             }
             if let Some(reg) = choice {
                 self.file.assign(machine, value, reg);
-                self.file.open(machine, reg);
+                self.file.note_use(machine, reg);
                 closed |= machine.aliases(reg);
             }
         }
@@ -399,21 +403,23 @@ impl Placer {
         let (at, mut held) = (Point::Before(step.inst), self.file.occupied());
         for &(value, reg) in &self.claims.inputs {
             self.record.transfer(value, self.origin(value), Place::Reg(reg), false);
-            self.file.open(cx.machine(), reg);
+            self.file.note_use(cx.machine(), reg);
             held.insert(reg);
         }
         for &(param, value) in step.transits {
             self.record.transfer(value, self.origin(value), Place::Transit(param), false);
         }
         let dying = step.operands.iter().zip(step.dies).filter(|entry| *entry.1);
-        dying.for_each(|(operand, _)| self.file.forget(operand.value));
+        for (operand, _) in dying {
+            self.file.forget(operand.value);
+        }
         for index in 0..self.file.journal.len() {
             let value = self.file.journal[index];
             match (self.file.origin(value), self.file.reg(value)) {
                 (_, Some(reg)) if self.claims.read.contains(reg) => {}
                 (_, Some(reg)) => {
                     self.record.transfer(value, self.origin(value), Place::Reg(reg), false);
-                    self.file.open(cx.machine(), reg);
+                    self.file.note_use(cx.machine(), reg);
                 }
                 (Some(reg), None) => {
                     self.record.evict(cx, at, value, reg, self.file.is_stored(value));
@@ -444,7 +450,7 @@ impl Placer {
             return;
         };
         cx.decide(|| Decision::Define { at: Point::Before(step.inst), value, reg });
-        self.file.open(cx.machine(), reg);
+        self.file.note_use(cx.machine(), reg);
         if !step.dies[index] {
             self.file.insert(Resident { value, reg, stored: false });
         }

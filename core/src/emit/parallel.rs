@@ -48,7 +48,7 @@ pub(super) struct Site<'a> {
     pub(super) held: RegSet,
     /// The slots from here on are free.
     pub(super) frame: u32,
-    /// Knows which callee-saved registers are open.
+    /// Knows which callee-saved registers are in use.
     pub(super) file: &'a mut RegisterFile,
     pub(super) allocation: &'a mut Allocation,
 }
@@ -132,9 +132,9 @@ impl Sequencer {
         while let Some(load) = self.loads.pop() {
             self.perform(site, load);
         }
-        self.copies
-            .drain(..)
-            .for_each(|Move { from, to, .. }| site.emit(Action::Move { from, to }));
+        for Move { from, to, .. } in self.copies.drain(..) {
+            site.emit(Action::Move { from, to });
+        }
     }
 
     fn at(&mut self, location: Location) -> &mut Traffic {
@@ -150,7 +150,9 @@ impl Sequencer {
         (self.sources, self.settled) = (RegSet::EMPTY, site.held);
         for m in &moves {
             self.at(m.to).writer = Some(0);
-            m.to.reg().inspect(|&reg| self.settled.remove(reg));
+            if let Some(reg) = m.to.reg() {
+                self.settled.remove(reg);
+            }
             if let (Location::Slot(_), Location::Reg(reg)) = (m.from, m.to)
                 && site.is_direct(m.from, m.to)
             {
@@ -170,7 +172,9 @@ impl Sequencer {
             }
             false
         });
-        slot_sources.into_iter().for_each(|slot| self.at(slot).loaded = None);
+        for slot in slot_sources {
+            self.at(slot).loaded = None;
+        }
         for m in self.loads.iter().chain(&self.copies) {
             self.traffic[m.to.number()].writer = None;
         }
@@ -179,7 +183,9 @@ impl Sequencer {
             self.read(m.from, 1);
         }
         self.moves = moves;
-        (0..self.moves.len()).rev().for_each(|index| self.wake(site, self.moves[index].to));
+        for index in (0..self.moves.len()).rev() {
+            self.wake(site, self.moves[index].to);
+        }
     }
 
     fn is_pending(&self, index: usize) -> bool {
@@ -188,7 +194,9 @@ impl Sequencer {
 
     fn read(&mut self, location: Location, readers: u32) {
         self.at(location).readers += readers;
-        location.reg().inspect(|&reg| self.sources.insert(reg));
+        if let Some(reg) = location.reg() {
+            self.sources.insert(reg);
+        }
     }
 
     /// Makes the move that writes `target` ready, unless something still reads there.
@@ -223,7 +231,9 @@ impl Sequencer {
     /// Makes every move that has yet to read `old` read `new` instead.
     fn redirect(&mut self, site: &Site<'_>, old: Location, new: Location) {
         let all = self.moves.iter_mut().chain(self.ready.iter_mut().flatten());
-        all.filter(|m| m.from == old).for_each(|m| m.from = new);
+        for m in all.filter(|m| m.from == old) {
+            m.from = new;
+        }
         let readers = std::mem::take(&mut self.at(old).readers);
         if readers > 0 {
             self.read(new, readers);
@@ -242,28 +252,33 @@ impl Sequencer {
             site.emit(Action::Move { from, to: through });
             site.emit(Action::Move { from: through, to });
         }
-        to.reg().inspect(|&reg| self.settled.insert(reg));
+        if let Some(reg) = to.reg() {
+            self.settled.insert(reg);
+        }
     }
 
-    /// A register of `able` that holds nothing. A callee-saved one is opened only if that costs
+    /// A register of `able` that holds nothing. An unused callee-saved one is taken only if that costs
     /// less than a store and a load here.
     fn free_register(&self, site: &mut Site<'_>, class: Class, able: RegSet) -> Option<Reg> {
         let (machine, prices) = (site.function.machine(), site.prices);
         let free = able - machine.overlapping(self.sources | self.settled);
         let may_open = site.weight * (prices.store + prices.load) > prices.callee_saved;
-        let unopened = site.file.unopened();
-        let reg =
-            machine.pick(class, if may_open { free.avoid(unopened) } else { free - unopened })?;
-        site.file.open(machine, reg);
+        let unused_callee_saved = site.file.unused_callee_saved();
+        let reg = machine.pick(
+            class,
+            if may_open { free.avoid(unused_callee_saved) } else { free - unused_callee_saved },
+        )?;
+        site.file.note_use(machine, reg);
         Some(reg)
     }
 
     /// Frees a register of `able` by parking its contents in a slot until the end.
     fn borrow(&mut self, site: &mut Site<'_>, class: Class, able: RegSet) -> Reg {
         let machine = site.function.machine();
-        let reg = machine.pick(class, able.avoid(site.file.unopened()).avoid(self.sources));
+        let reg =
+            machine.pick(class, able.avoid(site.file.unused_callee_saved()).avoid(self.sources));
         let reg = reg.expect("validation leaves each value a spillable register");
-        site.file.open(machine, reg);
+        site.file.note_use(machine, reg);
         for held in machine.aliases(reg) & (self.sources | self.settled) {
             let class = machine.class_of(held).unwrap_or(class);
             let (from, to) = (Location::Reg(held), site.spare_slot(class));
@@ -313,7 +328,7 @@ impl Sequencer {
         let mut able =
             (machine.kind(class) & site.function.allocatable()) - machine.overlapping(targets);
         if xor_pays {
-            able -= site.file.unopened();
+            able -= site.file.unused_callee_saved();
         } else if self.cycles == Cycles::Slot {
             able = RegSet::EMPTY;
         }
@@ -325,7 +340,9 @@ impl Sequencer {
         // While it is being saved, the refuge counts as taken.
         self.read(refuge, 1);
         self.perform(site, Move { from: obstacle, to: refuge, class });
-        refuge.reg().inspect(|&reg| self.settled.remove(reg));
+        if let Some(reg) = refuge.reg() {
+            self.settled.remove(reg);
+        }
         self.redirect(site, obstacle, refuge);
         self.release(site, refuge);
     }
@@ -380,7 +397,9 @@ fn is_in_order(site: &Site<'_>, moves: &[Move]) -> bool {
             (Location::Reg(from), Location::Slot(slot)) => !written.contains(from) && is_new(slot),
             (Location::Slot(slot), _) => is_new(slot),
         };
-        to.reg().inspect(|&reg| written |= machine.aliases(reg));
+        if let Some(reg) = to.reg() {
+            written |= machine.aliases(reg);
+        }
         is_intact && site.is_direct(from, to)
     })
 }

@@ -34,10 +34,10 @@ impl Request<'_> {
         self.function.machine().pick(self.function.class(self.value), regs)
     }
 
-    /// The best free register: one that opens no callee-saved register, if there is one.
+    /// The best free register: one that needs no further callee-saved register, if there is one.
     #[inline]
     pub fn pick_free(&self) -> Option<Reg> {
-        self.pick(self.free.avoid(self.registers.unopened()))
+        self.pick(self.free.avoid(self.registers.unused_callee_saved()))
     }
 
     /// The register of `regs` whose contents are needed last, and that distance.

@@ -34,7 +34,7 @@ struct State {
 pub struct RegisterFile {
     holders: [Value; RegSet::CAPACITY],
     occupied: RegSet,
-    unopened: RegSet,
+    unused_callee_saved: RegSet,
     states: IdVec<Value, State>,
     pub(super) journal: Vec<Value>,
     /// Values that lost their register in this gap, and may yet get another.
@@ -46,7 +46,7 @@ impl Default for RegisterFile {
         Self {
             holders: [Value::UNDEFINED; RegSet::CAPACITY],
             occupied: RegSet::EMPTY,
-            unopened: RegSet::EMPTY,
+            unused_callee_saved: RegSet::EMPTY,
             states: IdVec::default(),
             journal: Vec::new(),
             displaced: Vec::new(),
@@ -75,8 +75,14 @@ impl RegisterFile {
 
     /// The registers whose use would cost the function one more callee-saved register.
     #[inline]
+    pub fn unused_callee_saved(&self) -> RegSet {
+        self.unused_callee_saved
+    }
+
+    /// The old name of [`Self::unused_callee_saved`].
+    #[deprecated(note = "use `unused_callee_saved`")]
     pub fn unopened(&self) -> RegSet {
-        self.unopened
+        self.unused_callee_saved
     }
 
     /// Whether the slot of the live `value` holds it.
@@ -116,7 +122,7 @@ impl RegisterFile {
 
     pub(crate) fn reset(&mut self, function: &Function) {
         self.occupied = RegSet::EMPTY;
-        self.unopened = function.unopened();
+        self.unused_callee_saved = function.unused_callee_saved();
         self.states.reset(State::default(), function.values().len());
         self.journal.clear();
         self.displaced.clear();
@@ -124,8 +130,8 @@ impl RegisterFile {
 
     /// Notes that the function uses `reg`.
     #[inline]
-    pub(crate) fn open(&mut self, machine: &Machine, reg: Reg) {
-        machine.open(&mut self.unopened, reg);
+    pub(crate) fn note_use(&mut self, machine: &Machine, reg: Reg) {
+        machine.note_use(&mut self.unused_callee_saved, reg);
     }
 
     /// Puts a value that is in no register into a free one, at no cost.
@@ -219,7 +225,9 @@ impl RegisterFile {
 
     #[inline]
     pub(super) fn close_gap(&mut self) {
-        self.journal.drain(..).for_each(|value| self.states[value].touched = false);
+        for value in self.journal.drain(..) {
+            self.states[value].touched = false;
+        }
         self.displaced.clear();
     }
 }

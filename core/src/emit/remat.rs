@@ -38,7 +38,9 @@ pub(crate) fn rematerialize(function: &Function, record: &mut Record) {
     // The work of an edge that cannot be split is done in its target, where an argument has become a parameter.
     for edge in function.edges().filter(|&edge| !function.is_splittable(edge)) {
         if function.edges_in(function.target(edge)).len() == 1 {
-            function.bindings(edge).for_each(|(_, arg)| definitions[arg] = None);
+            for (_, arg) in function.bindings(edge) {
+                definitions[arg] = None;
+            }
         }
     }
     for transfer in &record.transfers {

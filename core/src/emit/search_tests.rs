@@ -70,6 +70,8 @@ fn it_agrees_with_trying_every_placement() {
 #[test]
 fn past_its_limit_it_does_not_claim_that_there_is_no_way() {
     let mut text = machine(12) + "op x";
-    (0..12).for_each(|it| write!(text, ", x{it}@c{it}").unwrap());
+    for it in 0..12 {
+        write!(text, ", x{it}@c{it}").unwrap();
+    }
     assert!(matches!(validate(&parse_one(&text).unwrap()), Err(Invalid::Undecided { .. })));
 }

@@ -167,6 +167,8 @@ fn join_webs<'a>(
     }
     passes.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut webs = Webs::new(ranges, is_spilled.len());
-    passes.into_iter().for_each(|(_, param, arg)| webs.join(param, arg));
+    for (_, param, arg) in passes {
+        webs.join(param, arg);
+    }
     webs
 }

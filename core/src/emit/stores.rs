@@ -76,7 +76,9 @@ impl Stores {
                 for (result, reg) in
                     function.operands(inst).iter().zip(regs).filter(|e| e.0.is_def())
                 {
-                    reg.inspect(|&reg| consider(Point::After(inst), result.value, reg));
+                    if let Some(reg) = *reg {
+                        consider(Point::After(inst), result.value, reg);
+                    }
                 }
             }
         }

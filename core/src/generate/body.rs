@@ -75,7 +75,9 @@ impl Body<'_, '_> {
         if self.dice.maybe(Feature::Frequencies, 0.3) {
             self.builder.set_frequency(block, Some(self.dice.below(40) as f64 / 4.0));
         }
-        params[block].iter().for_each(|&param| self.remember(param));
+        for &param in params[block].iter() {
+            self.remember(param);
+        }
         for _ in 0..self.dice.below(9) {
             self.ordinary();
         }

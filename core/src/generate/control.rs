@@ -64,7 +64,9 @@ pub(super) fn generate(dice: &mut Dice<'_>, machine: &Arc<Machine>) -> Option<Sk
 
 fn split_critical_edges(successors: &mut Vec<Vec<usize>>) {
     let mut predecessors = vec![0; successors.len()];
-    successors.iter().flatten().for_each(|&target| predecessors[target] += 1);
+    for &target in successors.iter().flatten() {
+        predecessors[target] += 1;
+    }
     for block in 0..successors.len() {
         for number in 0..successors[block].len() {
             let target = successors[block][number];
@@ -84,7 +86,9 @@ impl Skeleton {
         for targets in &*successors {
             builder.block(&[]);
             builder.inst(&[]);
-            targets.iter().for_each(|&target| _ = builder.edge(target, &[]));
+            for &target in targets.iter() {
+                builder.edge(target, &[]);
+            }
         }
         let function = builder.finish().ok()?;
         let cx = Context::new(&function);

@@ -84,11 +84,9 @@ impl Body<'_, '_> {
         let found = (0..8).find_map(|_| Some(draw(self)).filter(|shape| self.is_feasible(shape)));
         let shape = found.unwrap_or_default();
         self.emit(&shape);
-        shape
-            .operands
-            .iter()
-            .filter(|operand| operand.is_def())
-            .for_each(|result| self.remember(result.value));
+        for result in shape.operands.iter().filter(|operand| operand.is_def()) {
+            self.remember(result.value);
+        }
     }
 
     /// Whether `shape` alone has an allocation, with the live pinned values in their registers.

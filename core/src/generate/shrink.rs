@@ -144,7 +144,9 @@ impl<'a> Rewrite<'a> {
                 .chain(old.params(chain[0]).iter().copied());
             this.defined.extend(all.filter(|&value| !this.cuts.contains(&Cut::Value(value))));
         }
-        chains.iter().for_each(|chain| this.block(chain, &numbers));
+        for chain in chains.iter() {
+            this.block(chain, &numbers);
+        }
         this.builder.set_entry(numbers[old.entry()]);
         this.builder.finish().ok()
     }
@@ -191,7 +193,9 @@ impl<'a> Rewrite<'a> {
         let value = Some(self.argument(value)).filter(|value| self.defined.contains(value))?;
         Some(*self.values.entry(value).or_insert_with(|| {
             let new = self.builder.value_like(self.old, value);
-            self.old.pin(value).inspect(|&pin| self.builder.pin(new, pin));
+            if let Some(pin) = self.old.pin(value) {
+                self.builder.pin(new, pin);
+            }
             new
         }))
     }
@@ -206,9 +210,9 @@ impl<'a> Rewrite<'a> {
             old.frequency(head).filter(|_| !self.cuts.contains(&Cut::Weights(head))),
         );
         self.builder.set_cold(block, old.is_cold(head) && !self.cuts.contains(&Cut::Weights(head)));
-        self.insts(chain).into_iter().for_each(|inst| {
+        for inst in self.insts(chain) {
             self.inst(inst, inst >= old.first_inst(last) && inst < old.last_inst(last))
-        });
+        }
 
         let is_weighed = !self.cuts.contains(&Cut::Weights(last));
         for edge in self.edges(last) {

@@ -90,7 +90,9 @@ impl GraphBuilder {
     pub fn finish(self) -> InterferenceGraph {
         let Self { machine, nodes, edges, affinities: all, .. } = self;
         let mut precolored = IdVec::filled(None, nodes.len());
-        self.precolored.into_iter().for_each(|(node, reg)| precolored[node] = Some(reg));
+        for (node, reg) in self.precolored {
+            precolored[node] = Some(reg);
+        }
 
         let mut neighbors =
             Lists::group(nodes.len(), edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]));

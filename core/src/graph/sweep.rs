@@ -40,15 +40,17 @@ impl GraphBuilder {
         for segment in segments.iter().map(Some).chain([None]) {
             let now = segment.map_or(Position::END, |segment| segment.range.from);
             while let Some(reservation) = reservations.next_if(|next| next.at < now) {
-                active
-                    .iter_mut()
-                    .for_each(|active| self.reserve(cx, reservation, active, constraints));
+                for active in active.iter_mut() {
+                    self.reserve(cx, reservation, active, constraints);
+                }
             }
             let Some(&segment) = segment else { break };
             let active = &mut active[self.machine.bank(self.nodes[segment.node].class)];
             if segment.is_definition {
                 active.retain(|other| other.range.to > now);
-                active.iter().for_each(|other| self.edge(segment.node, other.node));
+                for other in active.iter() {
+                    self.edge(segment.node, other.node);
+                }
             }
             active.push(segment);
         }

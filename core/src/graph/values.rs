@@ -65,11 +65,15 @@ impl ValueGraph {
         sets.interferences(rule, |_, a, b| {
             let ends = draft.nodes[a].zip(draft.nodes[b]);
             let alike = ends.filter(|_| function.bank(a) == function.bank(b));
-            alike.inspect(|&(a, b)| draft.builder.edge(a, b));
+            if let Some((a, b)) = alike {
+                draft.builder.edge(a, b);
+            }
         });
         for &block in cx.order().blocks() {
             let weight = weighting.of(cx, block);
-            function.block_insts(block).for_each(|inst| draft.add_inst(cx, block, inst, weight));
+            for inst in function.block_insts(block) {
+                draft.add_inst(cx, block, inst, weight);
+            }
             for edge in function.edges_out(block) {
                 let weight = match weighting {
                     Weighting::Frequency => rounded(cx.frequency().edge(edge)),
@@ -83,7 +87,9 @@ impl ValueGraph {
         let graph = draft.builder.finish();
         let mut values = IdVec::filled(None, graph.nodes().len());
         for value in function.values() {
-            draft.nodes[value].inspect(|&node| values[node] = Some(value));
+            if let Some(node) = draft.nodes[value] {
+                values[node] = Some(value);
+            }
         }
         Self { graph, values }
     }
@@ -114,7 +120,9 @@ impl Draft {
             }
             let args = function.edges_out(block).flat_map(|edge| function.bindings(edge));
             let passed = args.map(|pair| pair.1).chain(function.params(block).iter().copied());
-            passed.for_each(|value| mention(value, anywhere(value)));
+            for value in passed {
+                mention(value, anywhere(value));
+            }
         }
 
         let builder = GraphBuilder::new(function.machine().clone());

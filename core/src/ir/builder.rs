@@ -139,7 +139,7 @@ impl FunctionBuilder {
             insts: inst..inst,
             edges: edge..edge,
             frequency: None,
-            is_bare: false,
+            only_splits_edge: false,
             is_cold: false,
             name: 0,
         };
@@ -211,7 +211,7 @@ impl FunctionBuilder {
         function.has_unsplittable_edges = function.edges.iter().any(|edge| !edge.splittable);
         let by_target = function.edges().map(|edge| (function.target(edge), edge));
         function.edges_in = Lists::group(function.blocks.len(), by_target);
-        function.find_bare_blocks();
+        function.find_edge_splits();
         function
     }
 

@@ -72,7 +72,7 @@ pub(super) struct BlockData {
     pub(super) insts: Range<u32>,
     pub(super) edges: Range<u32>,
     pub(super) frequency: Option<f64>,
-    pub(super) is_bare: bool,
+    pub(super) only_splits_edge: bool,
     pub(super) is_cold: bool,
     pub(super) name: u32,
 }
@@ -127,9 +127,21 @@ impl Function {
 
     /// The registers whose use would cost one more callee-saved register than the function's own
     /// operands do.
-    pub fn unopened(&self) -> RegSet {
+    pub fn unused_callee_saved(&self) -> RegSet {
         let machine = &self.machine;
         machine.overlapping(machine.callee_saved() - machine.overlapping(self.named))
+    }
+
+    /// The old name of [`Self::unused_callee_saved`].
+    #[deprecated(note = "use `unused_callee_saved`")]
+    pub fn unopened(&self) -> RegSet {
+        self.unused_callee_saved()
+    }
+
+    /// The old name of [`Self::only_splits_edge`].
+    #[deprecated(note = "use `only_splits_edge`")]
+    pub fn is_bare(&self, block: Block) -> bool {
+        self.only_splits_edge(block)
     }
 
     /// The same function with `regs`, and all that overlap them, reserved as well.
@@ -155,20 +167,20 @@ impl Function {
         }
         for inst in self.insts() {
             let operands = &mut function.operands[inst];
-            operands
-                .iter_mut()
-                .for_each(|operand| *operand = relax(*operand, self.has_clobbers(inst)));
+            for operand in operands.iter_mut() {
+                *operand = relax(*operand, self.has_clobbers(inst));
+            }
             function.insts[inst].is_plain = operands.iter().all(|operand| operand.is_plain());
             function.insts[inst].clobbers = 0;
         }
-        function.find_bare_blocks();
+        function.find_edge_splits();
         function
     }
 
-    pub(super) fn find_bare_blocks(&mut self) {
+    pub(super) fn find_edge_splits(&mut self) {
         for block in self.blocks() {
             let (inst, mut edges) = (self.first_inst(block), self.edges_out(block));
-            self.blocks[block].is_bare =
+            self.blocks[block].only_splits_edge =
                 (self.block_insts(block).len(), self.edges_in(block).len(), edges.len())
                     == (1, 1, 1)
                     && block != self.entry
@@ -187,7 +199,9 @@ impl Function {
         classes: impl Fn(Class) -> Class,
     ) -> Self {
         (self.machine, self.allocatable) = (machine.clone(), machine.allocatable());
-        self.values.iter_mut().for_each(|value| value.class = classes(value.class));
+        for value in self.values.iter_mut() {
+            value.class = classes(value.class);
+        }
         for inst in self.insts() {
             for operand in &mut self.operands[inst] {
                 if let Constraint::Class(class) = &mut operand.constraint {
@@ -304,15 +318,15 @@ impl Function {
 
     /// Whether `block` only leads from its one edge in to its one edge out, as a split edge does.
     #[inline]
-    pub fn is_bare(&self, block: Block) -> bool {
-        self.blocks[block].is_bare
+    pub fn only_splits_edge(&self, block: Block) -> bool {
+        self.blocks[block].only_splits_edge
     }
 
-    /// The edge that leaves the target of `edge`, if that is [bare](Self::is_bare).
+    /// The edge that leaves the target of `edge`, if that [only splits an edge](Self::only_splits_edge).
     #[inline]
-    pub(crate) fn through_bare(&self, edge: Edge) -> Option<Edge> {
+    pub(crate) fn past_edge_split(&self, edge: Edge) -> Option<Edge> {
         let target = self.target(edge);
-        self.is_bare(target).then(|| Edge(self.blocks[target].edges.start))
+        self.only_splits_edge(target).then(|| Edge(self.blocks[target].edges.start))
     }
 
     /// The block of `inst`, by binary search.

@@ -279,11 +279,17 @@ impl Machine {
         self.callee_saved
     }
 
-    /// Takes out of `unopened` the callee-saved register, if any, that a use of `reg` opens.
+    /// The old name of [`Self::note_use`].
+    #[deprecated(note = "use `note_use`")]
+    pub fn open(&self, unused_callee_saved: &mut RegSet, reg: Reg) {
+        self.note_use(unused_callee_saved, reg);
+    }
+
+    /// Takes out of `unused_callee_saved` the register, if any, that must be saved to use `reg`.
     #[inline]
-    pub fn open(&self, unopened: &mut RegSet, reg: Reg) {
-        if unopened.contains(reg) {
-            *unopened -= self.overlapping(self.aliases(reg) & self.callee_saved);
+    pub fn note_use(&self, unused_callee_saved: &mut RegSet, reg: Reg) {
+        if unused_callee_saved.contains(reg) {
+            *unused_callee_saved -= self.overlapping(self.aliases(reg) & self.callee_saved);
         }
     }
 

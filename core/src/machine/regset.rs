@@ -154,7 +154,9 @@ impl IntoIterator for RegSet {
 impl FromIterator<Reg> for RegSet {
     fn from_iter<I: IntoIterator<Item = Reg>>(regs: I) -> Self {
         let mut set = Self::EMPTY;
-        regs.into_iter().for_each(|reg| set.insert(reg));
+        for reg in regs {
+            set.insert(reg);
+        }
         set
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Matrix<'a> {
         buffers.copies.clear();
         buffers.occupancy.reset(cx.machine().regs().len(), end);
         buffers.reserved.reset(cx, end);
-        let (unused_callee_saved, constants) = (function.unopened(), IdVec::default());
+        let (unused_callee_saved, constants) = (function.unused_callee_saved(), IdVec::default());
         Self { cx, buffers, unused_callee_saved, constants, allows_repairs: false }
     }
 
@@ -279,7 +279,7 @@ impl<'a> Matrix<'a> {
     #[inline]
     fn occupy(&mut self, range: LiveRange, reg: Reg) {
         self.buffers.occupancy.take(reg, range.from, range.to, range.value);
-        self.cx.machine().open(&mut self.unused_callee_saved, reg);
+        self.cx.machine().note_use(&mut self.unused_callee_saved, reg);
     }
 
     /// Checks all that does not depend on other assignments.

@@ -253,7 +253,7 @@ impl Preferences for Wishes<'_, '_> {
             return None;
         }
         self.is_changed.set(true);
-        let unused = request.registers.unopened() & self.matrix.unused_callee_saved();
+        let unused = request.registers.unused_callee_saved() & self.matrix.unused_callee_saved();
         let victim = || request.furthest(request.candidates.avoid(unused), |it| self.distance(it));
         let tied = request.tied_to.filter(|&reg| request.free.contains(reg));
         tied.or(request.pick(request.free - unused)).or_else(|| Some(victim()?.0))
@@ -261,7 +261,9 @@ impl Preferences for Wishes<'_, '_> {
 
     fn relocate(&self, request: &Request<'_>) -> Option<Reg> {
         self.matrix.reg_at(request.value, self.gap.after())?;
-        request
-            .pick(request.free - (request.registers.unopened() & self.matrix.unused_callee_saved()))
+        request.pick(
+            request.free
+                - (request.registers.unused_callee_saved() & self.matrix.unused_callee_saved()),
+        )
     }
 }

@@ -25,7 +25,9 @@ impl RegisterStack {
     /// A stack that hands out `registers` in their order.
     pub fn new(registers: impl DoubleEndedIterator<Item = Register>) -> Self {
         let mut stack = Self::default();
-        registers.rev().for_each(|register| stack.include(register));
+        for register in registers.rev() {
+            stack.include(register);
+        }
         stack
     }
 
@@ -107,7 +109,9 @@ impl RegisterStack {
         if self.available.remove(&register) {
             let registers = &mut self.stack(register.pool).registers;
             let place = registers.iter().rposition(|&other| other == register);
-            place.inspect(|&place| _ = registers.remove(place));
+            if let Some(place) = place {
+                registers.remove(place);
+            }
         }
     }
 

@@ -79,7 +79,9 @@ impl<T: ValueTypes> ValueAllocator<T> {
         };
         let register = given.map_or_else(|| self.available_registers.pop(pool), Ok)?;
         let did_allocate = values.iter().any(|&value| types.register(value).is_none());
-        values.iter().for_each(|&value| types.retype(value, register));
+        for &value in values.iter() {
+            types.retype(value, register);
+        }
         Ok(did_allocate)
     }
 

@@ -93,7 +93,9 @@ impl<'a> Defaults<'a> {
         match self.opcode {
             Opcode::Call if is_def && !is_pinned => {
                 let reg = self.machine.pick(class, self.result_regs & self.machine.members(class));
-                reg.inspect(|&reg| self.result_regs -= self.machine.aliases(reg));
+                if let Some(reg) = reg {
+                    self.result_regs -= self.machine.aliases(reg);
+                }
                 reg.map_or(Constraint::Any, Constraint::Fixed)
             }
             Opcode::Call | Opcode::Arguments | Opcode::Return => Constraint::Any,
@@ -108,8 +110,10 @@ impl<'a> Defaults<'a> {
     /// `shape` says whether each operand is a result.
     pub(super) fn is_copy(&self, shape: &[bool]) -> bool {
         let rest = self.spelling.trim_start_matches(char::is_alphabetic);
-        let is_bare = rest.trim_matches(['(', ')', ' ']).chars().eq([HOLE]);
-        shape == [true, false] && is_bare && (self.opcode == Opcode::Copy || rest == self.spelling)
+        let only_splits_edge = rest.trim_matches(['(', ')', ' ']).chars().eq([HOLE]);
+        shape == [true, false]
+            && only_splits_edge
+            && (self.opcode == Opcode::Copy || rest == self.spelling)
     }
 
     /// A number alone is a constant that takes one instruction.

@@ -52,11 +52,9 @@ pub(super) fn blocks<'t>(
     }
     let mut edges_in = vec![Vec::new(); blocks.len()];
     for (source, block) in blocks.iter().enumerate() {
-        block
-            .edges
-            .iter()
-            .enumerate()
-            .for_each(|(number, edge)| edges_in[edge.target].push((source, number)));
+        for (number, edge) in block.edges.iter().enumerate() {
+            edges_in[edge.target].push((source, number));
+        }
     }
     for (index, edges_in) in edges_in.iter().enumerate() {
         for (phi, span) in std::mem::take(&mut blocks[index].phis) {

@@ -74,7 +74,9 @@ impl<'a> Values<'a> {
         });
         for (name, variable) in named {
             variable.value = builder.named_value(variable.class, name);
-            variable.pin.inspect(|&pin| builder.pin(variable.value, pin));
+            if let Some(pin) = variable.pin {
+                builder.pin(variable.value, pin);
+            }
         }
         Ok(values)
     }

@@ -38,7 +38,9 @@ fn defines_what_it_reads(function: &Function) -> Result<(), Invalid> {
     let mut is_defined = IdVec::filled(false, function.values().len());
     let results = function.all_operands().iter().filter(|operand| operand.is_def());
     let params = function.blocks().flat_map(|block| function.params(block));
-    results.map(|result| &result.value).chain(params).for_each(|&value| is_defined[value] = true);
+    for &value in results.map(|result| &result.value).chain(params) {
+        is_defined[value] = true;
+    }
 
     let inputs = function.insts().flat_map(|inst| {
         function.operands(inst).iter().filter(|op| op.reads()).map(move |op| (inst, op.value))
@@ -60,10 +62,10 @@ fn defines_what_it_reads(function: &Function) -> Result<(), Invalid> {
 pub(crate) fn has_registers(function: &Function) -> Result<(), Invalid> {
     let machine = function.machine();
     let usable = machine.spillable() & function.allocatable();
-    let is_bare: IdVec<_, _> =
+    let only_splits_edge: IdVec<_, _> =
         machine.classes().map(|class| !machine.home(class).intersects(usable)).collect();
     let is_reserved = |value| function.reserved_pin(value).is_some();
-    let lacks = |&value: &Value| is_bare[function.class(value)] && !is_reserved(value);
+    let lacks = |&value: &Value| only_splits_edge[function.class(value)] && !is_reserved(value);
     if !function.values().any(|value| lacks(&value)) {
         return Ok(());
     }

@@ -119,12 +119,12 @@ fn check(instruction: &Instruction) -> Result<(), &'static str> {
 fn promote_gets<'p>(blocks: &mut [BasicBlock<'p>]) -> HashSet<&'p str> {
     let (mut gets, mut predecessors) = (HashMap::new(), vec![Vec::new(); blocks.len()]);
     for (index, block) in blocks.iter().enumerate() {
-        block.successors.iter().for_each(|&successor| predecessors[successor].push(index));
-        block
-            .body
-            .iter()
-            .filter(|get| get.op == "get")
-            .for_each(|get| *gets.entry(&get.dest).or_insert(0) += 1);
+        for &successor in block.successors.iter() {
+            predecessors[successor].push(index);
+        }
+        for get in block.body.iter().filter(|get| get.op == "get") {
+            *gets.entry(&get.dest).or_insert(0) += 1;
+        }
     }
     let mut promoted = HashSet::new();
     for index in (0..blocks.len()).filter(|&index| !predecessors[index].is_empty()) {

@@ -27,7 +27,9 @@ pub(super) fn function(
     let float = machine.find_class("float").unwrap_or_default();
     for definition in procedure.params.iter().chain(&procedure.body) {
         let class = if definition.r#type == "float" { float } else { Class::default() };
-        definition.dest.as_ref().inspect(|dest| _ = draft.declare(dest, class));
+        if let Some(dest) = definition.dest.as_ref() {
+            draft.declare(dest, class);
+        }
     }
 
     let mut block_spans = Vec::new();
@@ -39,7 +41,9 @@ pub(super) fn function(
             .map(|name| draft.value(name).0)
             .collect();
         let id = draft.builder.block(&params);
-        block.name().inspect(|name| draft.builder.set_label(id, name));
+        if let Some(name) = block.name() {
+            draft.builder.set_label(id, name);
+        }
         let span = block
             .label
             .or(block.body.first().copied())
@@ -52,11 +56,9 @@ pub(super) fn function(
             draft.push(&operands, &procedure.span).operation("arguments");
         }
         let is_idle = |set: &Instruction| set.op == "set" && promoted.contains(&*set.args[0]);
-        block
-            .body
-            .iter()
-            .filter(|instruction| !is_idle(instruction))
-            .for_each(|it| draft.instruction(it));
+        for it in block.body.iter().filter(|instruction| !is_idle(instruction)) {
+            draft.instruction(it);
+        }
         if block.terminator().is_none() {
             draft.push(&[], block.body.last().map_or(span, |last| &last.span));
         }

@@ -110,16 +110,19 @@ impl Graph {
                     .map(|color| [color, number]),
             );
         }
-        edges.iter_mut().for_each(|ends| ends.sort_unstable());
+        for ends in edges.iter_mut() {
+            ends.sort_unstable();
+        }
         edges.sort_unstable();
         edges.dedup();
-        edges
-            .iter()
-            .filter(|[a, b]| a != b && *b >= k)
-            .for_each(|[a, b]| _ = writeln!(out, "{a} {b} -1"));
+        for [a, b] in edges.iter().filter(|[a, b]| a != b && *b >= k) {
+            _ = writeln!(out, "{a} {b} -1");
+        }
         for copy in &self.moves {
             let weight = if is_whole { copy.weight } else { (copy.weight * SCALE).ceil() };
-            ends(copy.ends).inspect(|[a, b]| _ = writeln!(out, "{a} {b} {weight}"));
+            if let Some([a, b]) = ends(copy.ends) {
+                _ = writeln!(out, "{a} {b} {weight}");
+            }
         }
         Some(out)
     }

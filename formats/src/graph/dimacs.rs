@@ -75,7 +75,9 @@ fn header(line: &str) -> Result<(Graph, usize), String> {
         return Err(too_many_nodes());
     }
     let mut graph = Graph::default();
-    (1..=nodes).for_each(|number| _ = graph.add(number.to_string()));
+    for number in 1..=nodes {
+        graph.add(number.to_string());
+    }
     Ok((graph, edges))
 }
 
@@ -146,7 +148,9 @@ impl Graph {
             let _ = writeln!(out, "c node {number} {}", crate::one_line(&vertex.name));
         }
         let _ = writeln!(out, "p edge {} {}", self.nodes.len(), edges.len());
-        edges.iter().for_each(|[a, b]| _ = writeln!(out, "e {} {}", a.index() + 1, b.index() + 1));
+        for [a, b] in edges.iter() {
+            _ = writeln!(out, "e {} {}", a.index() + 1, b.index() + 1);
+        }
         out
     }
 }

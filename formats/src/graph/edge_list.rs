@@ -191,13 +191,17 @@ impl Reader {
                 if matches!(joint, Some(":" | "-->" | "->")) && words.len() == names.len() + 1 =>
             {
                 self.node(owner);
-                others.iter().for_each(|other| self.edge(owner, other));
+                for other in others.iter() {
+                    self.edge(owner, other);
+                }
             }
             _ if words.len() + 1 == 2 * names.len()
                 && joint.is_some()
                 && !words.contains(&"<->") =>
             {
-                names.windows(2).for_each(|pair| self.edge(pair[0], pair[1]));
+                for pair in names.windows(2) {
+                    self.edge(pair[0], pair[1]);
+                }
             }
             (_, &[a, b]) if words.len() == 2 => self.edge(a, b),
             (_, &[name]) if words.len() == 1 => match hyphenated(name) {

@@ -174,10 +174,16 @@ impl Graph {
                 all & vertex.allowed.unwrap_or(all),
                 vertex.cost,
             ));
-            vertex.precolor.inspect(|&reg| builder.precolor(node, reg));
+            if let Some(reg) = vertex.precolor {
+                builder.precolor(node, reg);
+            }
         }
-        self.edges.iter().for_each(|&[a, b]| builder.edge(a, b));
-        self.moves.iter().for_each(|&copy| builder.affinity(copy));
+        for &[a, b] in self.edges.iter() {
+            builder.edge(a, b);
+        }
+        for &copy in self.moves.iter() {
+            builder.affinity(copy);
+        }
         builder.finish()
     }
 

@@ -37,9 +37,9 @@ impl Graph {
                 .iter()
                 .chain(function.block_operands(block).iter().map(|op| &op.value))
         });
-        mentions
-            .zip(0..)
-            .for_each(|(&value, position)| positions[value] = positions[value].min(position));
+        for (&value, position) in mentions.zip(0..) {
+            positions[value] = positions[value].min(position);
+        }
         let nodes =
             whole.graph.nodes().filter(|&node| machine.bank(whole.graph.node(node).class) == bank);
         for (vertex, node) in graph.nodes.iter_mut().zip(nodes) {

@@ -35,7 +35,9 @@ fn a_file_reads_alike_however_it_was_saved() {
             clean.to_uppercase().into(),
             clean.trim_end().into(),
         ];
-        variants.into_iter().for_each(|variant| assert_eq!(meaning(variant), meaning(clean)));
+        for variant in variants {
+            assert_eq!(meaning(variant), meaning(clean));
+        }
     }
     assert_eq!(meaning(format!("{DIMACS}e 2 1\ne 1 2\n")), meaning(DIMACS));
     for clean in [DIMACS, APPEL, CHALLENGE] {

@@ -230,12 +230,12 @@ impl Input {
         let stem = std::path::Path::new(&file)
             .file_name()
             .and_then(|name| name.to_str()?.split('.').next());
-        stem.filter(|&stem| !["", "-"].contains(&stem)).inspect(|&stem| parsing.name = stem.into());
-        options
-            .machine
-            .as_ref()
-            .or(options.default_machine.as_ref())
-            .inspect(|&machine| parsing.machine = machine.clone());
+        if let Some(stem) = stem.filter(|&stem| !["", "-"].contains(&stem)) {
+            parsing.name = stem.into();
+        }
+        if let Some(machine) = options.machine.as_ref().or(options.default_machine.as_ref()) {
+            parsing.machine = machine.clone();
+        }
         parsing.override_machine = options.machine.is_some();
         let functions = match format {
             Format::Mlir => mlir::read_functions(&text),

@@ -58,7 +58,9 @@ impl<'a> BlockAllocator<'a> {
         let ValueAllocator { available_registers: stack, types, .. } = &mut self.values;
         let ops = self.tree.walk(body);
         let excluded = preallocated(&ops, types.registers).into_iter().chain(streams(&ops));
-        excluded.for_each(|register| stack.exclude(register));
+        for register in excluded {
+            stack.exclude(register);
+        }
         if self.groups.is_some() {
             for register in self.tree.values_of(body).filter_map(|value| types.registers[value]) {
                 stack.exclude(register);
@@ -77,7 +79,9 @@ impl<'a> BlockAllocator<'a> {
             self.allocate(&boundary.live_outs)?;
             self.allocate_block(block)?;
             self.allocate(if position == 0 { &[] } else { &self.tree.blocks[block].args })?;
-            boundary.first_entered.iter().for_each(|&leader| self.values.free_value(leader));
+            for &leader in boundary.first_entered.iter() {
+                self.values.free_value(leader);
+            }
         }
         Ok(())
     }
@@ -167,12 +171,16 @@ impl<'a> BlockAllocator<'a> {
         let is_first = |&&value: &&Value| {
             self.groups.is_none_or(|it| it.leader(value) == value) && !self.held.contains(&value)
         };
-        values.iter().rev().filter(is_first).for_each(|&value| self.values.free_value(value));
+        for &value in values.iter().rev().filter(is_first) {
+            self.values.free_value(value);
+        }
     }
 
     fn reserve(&mut self, values: &[Value]) {
         let ValueAllocator { available_registers: stack, types, .. } = &mut self.values;
-        values.iter().filter_map(|&value| types.registers[value]).for_each(|it| stack.reserve(it));
+        for it in values.iter().filter_map(|&value| types.registers[value]) {
+            stack.reserve(it);
+        }
     }
 
     fn unreserve(&mut self, values: &[Value]) -> Result<(), PoolError> {

@@ -49,7 +49,9 @@ impl Groups {
         for tie in tree.walk(body).into_iter().flat_map(|op| ties(tree, op)) {
             let numbers: Vec<usize> =
                 tie.iter().filter(is_own).map(|it| it.index() - own.start).collect();
-            numbers.windows(2).for_each(|pair| _ = sets.union(pair[0], pair[1]));
+            for pair in numbers.windows(2) {
+                sets.union(pair[0], pair[1]);
+            }
         }
         let mut by_root: FxHashMap<usize, Vec<Value>> = FxHashMap::default();
         for (value, root) in tree.values_of(body).zip(sets.into_labeling()) {

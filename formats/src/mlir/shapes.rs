@@ -101,7 +101,9 @@ impl Tree {
             match (op.rule.role, &op.regions[..]) {
                 (Role::Container, regions) => {
                     let arch = self.attribute(op, "x86.arch").map(|_| op).or(arch);
-                    regions.iter().for_each(|region| self.gather(op, region, arch, all));
+                    for region in regions.iter() {
+                        self.gather(op, region, arch, all);
+                    }
                 }
                 (Role::Function, [body]) if body.is_empty() => {}
                 (Role::Function, [body]) => {

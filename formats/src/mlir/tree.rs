@@ -121,7 +121,9 @@ impl Tree {
         for op in region.iter().flat_map(|&block| self.ops_of(block)) {
             if !matches!(op.rule.role, Role::Function | Role::Container) {
                 all.push(op);
-                op.regions.iter().for_each(|region| all.extend(self.walk(region)));
+                for region in op.regions.iter() {
+                    all.extend(self.walk(region));
+                }
             }
         }
         all

@@ -100,6 +100,8 @@ fn resolve<'m>(graph: &Graph, map: &'m Assignment) -> Result<Resolved<'m>, Strin
         .map(|node| colors[node].ok_or_else(|| missing(node)))
         .collect::<Result<_, _>>()?;
     let mut labels = HashMap::new();
-    labeled().for_each(|(_, label)| _ = labels.entry(meanings[label]).or_insert(label));
+    for (_, label) in labeled() {
+        labels.entry(meanings[label]).or_insert(label);
+    }
     Ok((colors, labels))
 }

@@ -65,9 +65,9 @@ pub fn compare_results(old: &Results, new: &Results, rules: &Rules) -> Result<Ve
         }
         let faulty =
             row.per_function.iter().filter(|function| function.status > Status::Unsupported);
-        faulty.for_each(|function| {
+        for function in faulty {
             verdict.fail(&subject(row), function.name.as_deref(), failure(function))
-        });
+        }
     }
     let measured = new.rows.iter().filter(|row| row.error.is_none());
     verdict.readings = measured.flat_map(|row| readings(row, rules)).collect();
@@ -245,7 +245,9 @@ fn compare_rows(
         summary.totals.push(Change { metric: metric.name(), old, new });
     }
     let risen = summary.totals.iter().filter(|change| change.rise() > rules.total);
-    risen.for_each(|change| verdict.fail(&subject, None, Cause::Rise(change.clone())));
+    for change in risen {
+        verdict.fail(&subject, None, Cause::Rise(change.clone()));
+    }
     if let Some(threshold) = rules.time {
         let [old, new] =
             [(old, &old_only), (new, &new_only)].map(|(row, only)| shared_time(&row.figures, only));

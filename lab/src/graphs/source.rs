@@ -147,12 +147,18 @@ impl GraphSource {
             if is_free {
                 graph.colors = k;
                 graph.registers.clear();
-                graph.nodes.iter_mut().for_each(|vertex| vertex.allowed = None);
+                for vertex in graph.nodes.iter_mut() {
+                    vertex.allowed = None;
+                }
             }
             if let Some(scale) = scale {
                 let whole = |weight: &mut f64| *weight = (*weight * scale).round().max(1.0);
-                graph.moves.iter_mut().for_each(|copy| whole(&mut copy.weight));
-                graph.nodes.iter_mut().for_each(|vertex| whole(&mut vertex.cost));
+                for copy in graph.moves.iter_mut() {
+                    whole(&mut copy.weight);
+                }
+                for vertex in graph.nodes.iter_mut() {
+                    whole(&mut vertex.cost);
+                }
             }
             graph
         };

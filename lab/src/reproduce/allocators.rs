@@ -82,10 +82,9 @@ impl Bench<'_> {
             };
             for index in (0..rows[0].per_function.len()).filter(is_solved) {
                 instructions += rows[0].per_function[index].instructions as f64;
-                totals
-                    .iter_mut()
-                    .zip(rows)
-                    .for_each(|(total, row)| *total += &row.per_function[index].figures);
+                for (total, row) in totals.iter_mut().zip(rows) {
+                    *total += &row.per_function[index].figures;
+                }
             }
         }
         Ok((instructions, totals))

@@ -181,9 +181,13 @@ fn optimistic(bench: &Bench<'_>) -> Result<Finding, SweepError> {
                 chaitin.len(),
                 briggs.len(),
             ];
-            (0..5).for_each(|index| counts[index] += own[index]);
+            for index in 0..5 {
+                counts[index] += own[index];
+            }
         }
-        (0..5).for_each(|index| totals[index] += counts[index]);
+        for index in 0..5 {
+            totals[index] += counts[index];
+        }
         finding.table.push([k].into_iter().chain(counts).map(|it| it.to_string()).collect());
     }
     let [spilling, subsets, smaller, ..] = totals;

@@ -59,7 +59,8 @@ pub(crate) fn least_score(function: &Function) -> Option<f64> {
     let remats: BTreeMap<Value, Remat> = (function.insts())
         .filter_map(|inst| Some((function.operands(inst).first()?.value, function.remat(inst)?)))
         .collect();
-    let optional: Vec<Reg> = (function.unopened() & function.allocatable()).into_iter().collect();
+    let optional: Vec<Reg> =
+        (function.unused_callee_saved() & function.allocatable()).into_iter().collect();
     let scores = subsets((1 << optional.len()) - 1).map(|closed| {
         let closed = optional.iter().enumerate().filter(|it| closed >> it.0 & 1 == 1);
         let registers = function.allocatable() - closed.map(|it| *it.1).collect();

@@ -75,7 +75,9 @@ impl Flow {
                 (Some(index), None) if is_own => Route::Table(index),
                 _ => Route::Unsplittable,
             };
-            self.edges[*block].iter_mut().for_each(|edge| edge.route = route);
+            for edge in self.edges[*block].iter_mut() {
+                edge.route = route;
+            }
         }
     }
 }

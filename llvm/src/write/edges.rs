@@ -34,12 +34,13 @@ impl Writer<'_, '_> {
                 (blocks[target].number, next_number, function.successor_number(edge));
             next_number = next_number.wrapping_add(1);
             blocks[source].successors[position].0 = new;
-            blocks[source].terminators.iter_mut().for_each(|it| retarget(&mut it.text, old, new));
+            for it in blocks[source].terminators.iter_mut() {
+                retarget(&mut it.text, old, new);
+            }
             if let Route::Table(index) = self.mir.flow.edges[source][position].route {
-                self.jump_tables[index]
-                    .iter_mut()
-                    .filter(|it| **it == old)
-                    .for_each(|it| *it = new);
+                for it in self.jump_tables[index].iter_mut().filter(|it| **it == old) {
+                    *it = new;
+                }
             }
             let jump = self.source.description.isa.jump.replace("{block}", &format!("%bb.{old}"));
             // A block inside a call sequence says how large that call's frame is.

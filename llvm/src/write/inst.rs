@@ -15,7 +15,9 @@ impl Writer<'_, '_> {
         let Some(inst) = line.inst else { return Some(self.annotation(text, line, latest)) };
         let mut regs = self.regs(inst);
         let commuted = function.commutable(inst).filter(|_| self.commuted.contains(&inst));
-        commuted.inspect(|&[a, b]| regs.swap(a, b));
+        if let Some([a, b]) = commuted {
+            regs.swap(a, b);
+        }
         let placed = |is_def| {
             let operands = function.operands(inst).iter().zip(&regs);
             operands.filter(|it| it.0.is_def() == is_def).map(|it| *it.1).collect::<RegSet>()
@@ -152,8 +154,8 @@ impl Writer<'_, '_> {
     /// for it may be an early result's.
     fn any_register(&self, register: Register<'_>, taken: &[Reg]) -> Reg {
         let (function, class) = (self.mir.function(), self.source.class(register.name).constraint);
-        let members =
-            (function.machine().members(class) & function.allocatable()).avoid(function.unopened());
+        let members = (function.machine().members(class) & function.allocatable())
+            .avoid(function.unused_callee_saved());
         members.avoid(taken.iter().copied().collect()).first().unwrap_or_default()
     }
 

@@ -34,12 +34,9 @@ fn live_ins(blocks: &[Written]) -> FxHashMap<u32, RegSet> {
     while std::mem::take(&mut has_changed) {
         for block in blocks.iter().rev() {
             let mut live = live_out(block, &live_ins);
-            block
-                .body
-                .iter()
-                .chain(&block.terminators)
-                .rev()
-                .for_each(|code| _ = step(&mut live, code));
+            for code in block.body.iter().chain(&block.terminators).rev() {
+                step(&mut live, code);
+            }
             has_changed |= live_ins.insert(block.number, live) != Some(live);
         }
     }
@@ -71,7 +68,9 @@ pub(super) fn body(source: &Source<'_>, blocks: Vec<Written>) -> String {
         let names: Vec<String> = names.iter().map(|name| format!("${name}")).collect();
         _ = writeln!(out, "  {}\n    successors: {}", block.label, successors.join(", "));
         _ = writeln!(out, "    liveins: {}", names.join(", "));
-        lines.iter().rev().for_each(|line| _ = writeln!(out, "    {line}"));
+        for line in lines.iter().rev() {
+            _ = writeln!(out, "    {line}");
+        }
     }
     out
 }

@@ -56,10 +56,9 @@ impl MirFunction<'_> {
     pub fn write(&self, allocation: &Allocation) -> String {
         let (source, function) = (&self.source, self.function());
         let mut edits: FxHashMap<Point, Vec<Action>> = FxHashMap::default();
-        allocation
-            .edits
-            .iter()
-            .for_each(|edit| edits.entry(edit.at).or_default().push(edit.action));
+        for edit in allocation.edits.iter() {
+            edits.entry(edit.at).or_default().push(edit.action);
+        }
         let lines =
             self.lines.ids().flat_map(|block| self.lines[block].iter().map(move |it| (block, it)));
         let constants = lines.filter_map(|(block, line)| {

@@ -124,12 +124,16 @@ impl Story {
 
     /// Sets the edges, and finds the certificate among the values that are `present`.
     fn connect(&mut self, mut edges: Vec<[usize; 2]>, present: impl Fn(usize) -> bool) {
-        edges.iter_mut().for_each(|edge| edge.sort_unstable());
+        for edge in edges.iter_mut() {
+            edge.sort_unstable();
+        }
         edges.sort_unstable();
         edges.dedup();
         edges.retain(|&[a, b]| a != b && present(a) && present(b));
         let mut graph = UnGraph::<(), ()>::default();
-        self.values.iter().for_each(|_| _ = graph.add_node(()));
+        for _ in self.values.iter() {
+            graph.add_node(());
+        }
         graph.extend_with_edges(edges.iter().map(|&[a, b]| (a as u32, b as u32)));
         let (nodes, is_chordal) = match regcolor_chordal::recognize(&graph) {
             Ok(chordal) => (chordal.elimination_order(), true),

@@ -68,7 +68,9 @@ impl<'r> Subject<'_, 'r> {
     fn grid(&self, header: &[&str], cells: impl Fn(usize) -> Vec<String>) -> Grid {
         let mut grid = Grid::new(&[&["strategy"], header].concat());
         let rows = self.panel.strategies.iter().enumerate();
-        rows.for_each(|(row, &name)| grid.push([vec![name.into()], cells(row)].concat()));
+        for (row, &name) in rows {
+            grid.push([vec![name.into()], cells(row)].concat());
+        }
         grid
     }
 

@@ -48,7 +48,9 @@ pub(super) fn runs(files: &[(String, Results)]) -> Result<Vec<Run<'_>>, ReportEr
                 cells: BTreeMap::new(),
             }),
         }
-        runs.last_mut().into_iter().for_each(|run| run.add(results));
+        if let Some(run) = runs.last_mut() {
+            run.add(results);
+        }
     }
     Ok(runs)
 }

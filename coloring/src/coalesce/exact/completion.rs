@@ -63,7 +63,9 @@ impl Completion {
         relaxation: &mut Relaxation<'_>,
     ) -> bool {
         let mut groups = Groups::new(graph);
-        self.removed.iter().for_each(|copy| groups.join(copy.ends[0], copy.ends[1]));
+        for copy in self.removed.iter() {
+            groups.join(copy.ends[0], copy.ends[1]);
+        }
         let mut add = |edges: &mut dyn Iterator<Item = [Node; 2]>| {
             edges.filter(|&[a, b]| relaxation.add(a, b)).count() > 0
         };
@@ -87,9 +89,9 @@ pub(super) fn offer(graph: &InterferenceGraph, colored: &Colored, coloring: &mut
     let is_better =
         left.map(|copy| copy.weight).sum::<f64>() < coloring.cost_of(graph.affinities());
     if is_better && uncolored(graph, colored).next().is_none() {
-        graph
-            .nodes()
-            .for_each(|node| coloring.change(node, colored.reg(node), "it leaves fewer copies"));
+        for node in graph.nodes() {
+            coloring.change(node, colored.reg(node), "it leaves fewer copies");
+        }
     }
 }
 
@@ -105,7 +107,9 @@ struct Given(Vec<(Node, Reg)>);
 
 impl Colorer for Given {
     fn color(&mut self, palette: &mut Palette<'_>) {
-        self.0.iter().for_each(|&(node, color)| palette.coloring().set(node, Some(color)));
+        for &(node, color) in self.0.iter() {
+            palette.coloring().set(node, Some(color));
+        }
         Briggs::default().color(palette);
     }
 }
@@ -116,7 +120,9 @@ struct Prescribed(Vec<Affinity>);
 impl Coalescer for Prescribed {
     fn merge(&mut self, merger: &mut Merger<'_>) {
         for copy in &self.0 {
-            merger.open(copy).inspect(|&[a, b]| merger.merge(a, b, ""));
+            if let Some([a, b]) = merger.open(copy) {
+                merger.merge(a, b, "");
+            }
         }
     }
 }

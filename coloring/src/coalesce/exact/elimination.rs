@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::relaxation::Relaxation;
 use super::{Budget, OutOfBudget};
-use crate::engine::symmetry::Symmetry;
+use crate::engine::Symmetry;
 
 /// A coloring of a table's scope, with a few bits for each node.
 type Key = u128;
@@ -30,7 +30,9 @@ pub(super) fn solve(
     let links = nodes.iter().map(|&node| relaxation.linked(node).map(|n| numbers[&n]).collect());
     let order = min_fill_order(links.collect(), (Key::BITS / bits) as usize, budget)?;
     let mut places = vec![0; nodes.len()];
-    order.iter().enumerate().for_each(|(place, entry)| places[entry.0] = place);
+    for (place, entry) in order.iter().enumerate() {
+        places[entry.0] = place;
+    }
 
     let mut solver = Solver {
         relaxation,
@@ -43,7 +45,9 @@ pub(super) fn solve(
     let mut buckets = vec![Vec::new(); nodes.len()];
     for (place, (node, mut scope)) in order.into_iter().enumerate() {
         scope.sort_by_key(|&other| Reverse(places[other]));
-        scope.last().inspect(|&&next| buckets[next].push(place));
+        if let Some(&next) = scope.last() {
+            buckets[next].push(place);
+        }
         let table = solver.blank_table(node, scope, std::mem::take(&mut buckets[node]), budget)?;
         solver.tables.push(table);
     }
@@ -118,7 +122,7 @@ struct Table {
     children: Vec<usize>,
     copies: Vec<(usize, f64)>,
     /// For each node of the scope and then for `node`, the earlier ones that it interferes with.
-    rivals: Vec<Vec<usize>>,
+    neighbors: Vec<Vec<usize>>,
     symmetry: Symmetry,
     /// The colorings that have a finite cost, in ascending order.
     keys: Vec<Key>,
@@ -145,18 +149,22 @@ impl Solver<'_> {
     ) -> Result<Table, OutOfBudget> {
         let Relaxation { graph, domains, copies, wishes, .. } = self.relaxation;
         let mut symmetry = Symmetry::of(graph.machine());
-        children.iter().for_each(|&child| symmetry.refine(&self.tables[child].symmetry));
-        wishes[self.nodes[node]].iter().for_each(|wish| symmetry.split(RegSet::of(wish.0)));
+        for &child in children.iter() {
+            symmetry.refine(&self.tables[child].symmetry);
+        }
+        for wish in wishes[self.nodes[node]].iter() {
+            symmetry.split(RegSet::of(wish.0));
+        }
         // Every edge among these nodes is heeded, in the relaxation or not: it costs nothing.
-        let (all, mut rivals) = ([&scope[..], &[node]].concat(), Vec::new());
+        let (all, mut neighbors) = ([&scope[..], &[node]].concat(), Vec::new());
         for (place, &own) in all.iter().enumerate() {
-            let neighbors = graph.neighbors(self.nodes[own]);
-            budget.spend(neighbors.len() * place / 16)?;
-            rivals.push(
+            let adjacent = graph.neighbors(self.nodes[own]);
+            budget.spend(adjacent.len() * place / 16)?;
+            neighbors.push(
                 all[..place]
                     .iter()
                     .copied()
-                    .filter(|&n| neighbors.contains(&self.nodes[n]))
+                    .filter(|&n| adjacent.contains(&self.nodes[n]))
                     .collect(),
             );
             symmetry.split(domains[self.nodes[own]]);
@@ -164,18 +172,18 @@ impl Solver<'_> {
         let copies =
             copies[self.nodes[node]].iter().map(|&(other, weight)| (self.numbers[&other], weight));
         let copies = copies.filter(|copy| scope.contains(&copy.0)).collect();
-        Ok(Table { node, scope, children, copies, rivals, symmetry, ..Table::default() })
+        Ok(Table { node, scope, children, copies, neighbors, symmetry, ..Table::default() })
     }
 
     /// Roughly the fewest steps that filling `table` can take, so that we need not start in vain.
     fn least_work(&self, table: &Table) -> f64 {
-        let choices = |(&node, rivals): (&usize, &Vec<usize>)| {
+        let choices = |(&node, neighbors): (&usize, &Vec<usize>)| {
             let domain = self.relaxation.domains[self.nodes[node]];
             let distinct = (domain & table.symmetry.distinct(RegSet::EMPTY)).len();
-            distinct.min(domain.len().saturating_sub(rivals.len())).max(1) as f64
+            distinct.min(domain.len().saturating_sub(neighbors.len())).max(1) as f64
         };
         let colorings: f64 =
-            table.scope.iter().chain([&table.node]).zip(&table.rivals).map(choices).product();
+            table.scope.iter().chain([&table.node]).zip(&table.neighbors).map(choices).product();
         colorings * table.children.len().max(1) as f64
     }
 
@@ -183,7 +191,7 @@ impl Solver<'_> {
     #[inline]
     fn open(&self, table: &Table, place: usize) -> RegSet {
         let node = self.nodes[*table.scope.get(place).unwrap_or(&table.node)];
-        let taken = table.rivals[place].iter().map(|&rival| self.colors[rival]).collect();
+        let taken = table.neighbors[place].iter().map(|&neighbor| self.colors[neighbor]).collect();
         self.relaxation.domains[node] - self.relaxation.graph.machine().overlapping(taken)
     }
 
@@ -245,7 +253,7 @@ impl Solver<'_> {
     #[inline]
     fn look_up(&self, table: &Table) -> f64 {
         let (mut names, mut given) = ([None; RegSet::CAPACITY], RegSet::EMPTY);
-        let Symmetry { unique, kinds } = &table.symmetry;
+        let Symmetry { unique, kinds, .. } = &table.symmetry;
         let key = table.scope.iter().fold(0, |key: Key, &node| {
             let color = self.colors[node];
             let rename = || {

@@ -8,6 +8,14 @@
 //! from `recolor` and `brute-force`.
 //!
 //! Nodes that the colorer has spilled stay spilled.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // No coloring leaves fewer moves than none.
+//! let text = "registers 3 \n a = op() \n b = a \n c = b \n return c@r2";
+//! let cost = example("graph:coalescer=exact", text);
+//! assert_eq!(cost.moves, 0);
+//! ```
 
 mod completion;
 mod elimination;
@@ -46,10 +54,9 @@ impl Coalescer for Exact {
             let is_solved = relaxation.solve(&mut budget).is_ok();
             let completion =
                 is_solved.then(|| Completion::of(&graph, &relaxation, &mut budget).ok()).flatten();
-            completion
-                .iter()
-                .flat_map(|it| &it.colored)
-                .for_each(|colored| offer(&graph, colored, coloring));
+            for colored in completion.iter().flat_map(|it| &it.colored) {
+                offer(&graph, colored, coloring);
+            }
             if is_optimal(coloring, &relaxation) {
                 break;
             }
@@ -83,7 +90,9 @@ fn try_brute_force(graph: &InterferenceGraph, coloring: &mut Coloring<'_>) {
     let coalescer = Biased::new(BruteForce { retries: BruteForce::RETRIES }, true);
     let mut engine =
         Engine::new(Box::new(Briggs::default()), Box::new(coalescer), Box::new(CostOverDegree));
-    engine.color(graph, &()).iter().for_each(|colored| offer(graph, colored, coloring));
+    for colored in engine.color(graph, &()).iter() {
+        offer(graph, colored, coloring);
+    }
     Recolor.recolor(coloring);
 }
 
@@ -95,18 +104,21 @@ fn problem(coloring: &Coloring<'_>, copies: &[Affinity]) -> InterferenceGraph {
     let mut builder = GraphBuilder::new(graph.machine().clone());
     for node in graph.nodes() {
         builder.node(NodeData::new(graph.node(node).class, coloring.choices(node), 1.0));
-        graph.precolor(node).inspect(|&reg| builder.precolor(node, reg));
+        if let Some(reg) = graph.precolor(node) {
+            builder.precolor(node, reg);
+        }
         let earlier = graph
             .neighbors(node)
             .iter()
             .copied()
             .filter(|&other| other < node && is_colored(&node));
-        earlier.filter(is_colored).for_each(|other| builder.edge(node, other));
+        for other in earlier.filter(is_colored) {
+            builder.edge(node, other);
+        }
     }
-    copies
-        .iter()
-        .filter(|copy| copy.ends.iter().all(is_colored))
-        .for_each(|&copy| builder.affinity(copy));
+    for &copy in copies.iter().filter(|copy| copy.ends.iter().all(is_colored)) {
+        builder.affinity(copy);
+    }
     builder.finish()
 }
 

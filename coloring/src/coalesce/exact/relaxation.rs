@@ -97,7 +97,9 @@ impl<'g> Relaxation<'g> {
                 && graph.partners(node).is_empty();
             if stays[node] && is_idle && degrees[node] < self.domains[node].len() {
                 stays[node] = false;
-                graph.neighbors(node).iter().for_each(|&other| degrees[other] -= 1);
+                for &other in graph.neighbors(node).iter() {
+                    degrees[other] -= 1;
+                }
                 pending.extend(graph.neighbors(node));
             }
         }

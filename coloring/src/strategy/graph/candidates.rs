@@ -193,7 +193,9 @@ impl Candidates {
         for link in &self.links {
             for (side, price) in [prices.load, prices.store].into_iter().enumerate() {
                 let data = self.data[link.ends[side]].as_mut().filter(|_| link.is_charged[side]);
-                data.into_iter().for_each(|data| data.cost += link.weight * price);
+                if let Some(data) = data {
+                    data.cost += link.weight * price;
+                }
             }
         }
     }

@@ -2,6 +2,14 @@
 //!
 //! Renumber, then build, coalesce, color and spill until nothing more is spilled. A spilled live
 //! range is in memory everywhere, and each of its operands becomes a small node of its own.
+//!
+//! ```
+//! # use regcolor_coloring::conformance::example;
+//! // The three values form a triangle. With two colors one is spilled, and a second round colors.
+//! let text = "registers 2 \n far = op() \n near = op() \n x = op() \n op x, near \n op far";
+//! let cost = example("chaitin-briggs", text);
+//! assert_eq!((cost.stores, cost.loads), (1, 1));
+//! ```
 
 mod candidates;
 mod round;

@@ -73,7 +73,9 @@ pub(super) fn cut(
         let leaving = cutter.live.iter().filter(|range| range.to >= end);
         cutter.ends[block].1 = leaving.map(|range| cutter.current[range.value].0).collect();
     }
-    function.edges().for_each(|edge| cutter.join(edge));
+    for edge in function.edges() {
+        cutter.join(edge);
+    }
     out.stretches.sort_by_key(|stretch| (stretch.range.from, stretch.is_definition));
 }
 

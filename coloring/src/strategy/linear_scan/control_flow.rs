@@ -114,7 +114,7 @@ impl Scan<'_, '_> {
         let (cx, function, flow) = (self.cx, self.cx.function(), &mut self.state.flow);
         let previous = std::mem::replace(&mut self.block, block);
         flow.loop_params = cx.loops().innermost(block).map_or(RegSet::EMPTY, |it| flow.loops[it].1);
-        if !self.state.follows_edges || function.is_bare(block) {
+        if !self.state.follows_edges || function.only_splits_edge(block) {
             return;
         }
         let Some(edge) = flow.edge_to_follow(cx, block) else { return };
@@ -182,7 +182,7 @@ impl Scan<'_, '_> {
             return;
         }
         // A block that only splits an edge changes nothing.
-        if function.is_bare(block) {
+        if function.only_splits_edge(block) {
             flow.exits[block] = flow.exits[function.source(function.edges_in(block)[0])].clone();
             return;
         }

@@ -28,7 +28,7 @@ impl Scan<'_, '_> {
             Remark::new(Verb::Select, self.clipped(value, start, end), reason).with_reg(Some(reg))
         });
         self.state.sets.add(Interval { reg, start, end }, current.ranges);
-        self.cx.machine().open(&mut self.unused_callee_saved, reg);
+        self.cx.machine().note_use(&mut self.unused_callee_saved, reg);
         let is_param = start == start.gap() && !current.is_split;
         if is_param {
             self.state.hints.settle(value, reg);

@@ -128,7 +128,7 @@ impl Matrix<'_> {
     fn real_source(&self, edge: Edge) -> Block {
         let function = self.cx.function();
         let mut block = function.source(edge);
-        while function.is_bare(block) {
+        while function.only_splits_edge(block) {
             block = function.source(function.edges_in(block)[0]);
         }
         block

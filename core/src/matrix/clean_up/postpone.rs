@@ -19,7 +19,7 @@ pub(super) fn run(matrix: &mut Matrix<'_>, value: Value, loads: &mut Vec<Load>) 
         for &block in &order.blocks()[order.rank(order.block_at(from))..] {
             let piece = LiveRange { value, from, to: segment.to.min(order.end(block)) };
             if from != definition
-                && !cx.function().is_bare(block)
+                && !cx.function().only_splits_edge(block)
                 && begins_with_load(matrix, piece, block, segment.reg, loads)
             {
                 let first_use = cx.uses().within(piece).first();

@@ -61,7 +61,9 @@ impl<'t> Flattener<'t> {
         };
         let edges: Vec<_> = targets.iter().map(edge).collect();
         self.inst("test", &[], &compared, false);
-        edges.iter().for_each(|(target, args)| _ = self.builder.edge(*target, args));
+        for (target, args) in edges.iter() {
+            self.builder.edge(*target, args);
+        }
     }
 
     pub(super) fn while_loop(&mut self, op: &'t OpData, shape: &While<'_>) {
@@ -91,7 +93,11 @@ impl<'t> Flattener<'t> {
         self.begin(&tree.blocks[block].args);
         let mut ops = tree.ops_of(block);
         let last = ops.next_back();
-        ops.for_each(|op| self.operation(op));
-        last.inspect(|op| self.at = op.span.clone());
+        for op in ops {
+            self.operation(op);
+        }
+        if let Some(op) = &last {
+            self.at = op.span.clone();
+        }
     }
 }

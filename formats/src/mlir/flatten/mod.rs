@@ -110,14 +110,16 @@ impl<'t> Flattener<'t> {
             self.at = tree.blocks[block].label.clone();
             let args = &tree.blocks[block].args;
             let id = self.begin(if position == 0 { &[] } else { args });
-            tree.text(&self.at)
-                .strip_prefix('^')
-                .inspect(|label| self.builder.set_label(id, label));
+            if let Some(label) = tree.text(&self.at).strip_prefix('^') {
+                self.builder.set_label(id, label);
+            }
             if position == 0 && !args.is_empty() {
                 let args = self.all(args);
                 self.inst("arguments", &args, &[], true);
             }
-            tree.ops_of(block).for_each(|op| self.operation(op));
+            for op in tree.ops_of(block) {
+                self.operation(op);
+            }
             let last = tree.ops_of(block).next_back();
             if last.is_none_or(|op| {
                 op.rule.role != Role::Plain || !op.results.is_empty() && op.successors.is_empty()
@@ -188,9 +190,13 @@ impl<'t> Flattener<'t> {
             let is_cheap = tree.op_name(op).starts_with("x86")
                 || number.is_some_and(|it| (-2048..2048).contains(&it));
             inst.remat(Some(if is_cheap { Remat::Cheap } else { Remat::Costly }));
-            number.inspect(|&number| _ = inst.constant(number));
+            if let Some(number) = number {
+                inst.constant(number);
+            }
         }
-        edges.iter().for_each(|(target, args)| _ = self.builder.edge(*target, args));
+        for (target, args) in edges.iter() {
+            self.builder.edge(*target, args);
+        }
     }
 
     fn parallel_copy(&mut self, op: &OpData) {

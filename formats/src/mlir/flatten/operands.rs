@@ -73,7 +73,9 @@ impl Flattener<'_> {
             let class = self.machine.find_class(kind.class)?;
             self.known.push(Known { origin, class, fixed: None });
             let value = self.builder.named_value(class, &name);
-            machines::reg(&self.machine, kind, given).inspect(|&reg| self.fix(value, reg));
+            if let Some(reg) = machines::reg(&self.machine, kind, given) {
+                self.fix(value, reg);
+            }
             return Some(value);
         };
         registers[origin].filter(|&register| Some(register) != self.zero)?;
@@ -89,7 +91,9 @@ impl Flattener<'_> {
 
     fn fix(&mut self, value: ir::Value, reg: Reg) {
         self.known[value].fixed = Some(reg);
-        self.pin(value).inspect(|&reg| self.builder.pin(value, reg));
+        if let Some(reg) = self.pin(value) {
+            self.builder.pin(value, reg);
+        }
     }
 
     /// The reserved register that `value` is in.
