@@ -213,7 +213,7 @@ impl<'g> Merger<'g> {
     }
 
     /// The most colors of the root `victim` that the root `other` can take.
-    #[inline]
+    #[inline(always)]
     pub fn blocks(&self, victim: Node, other: Node) -> u32 {
         self.squeeze.blocks(&self.data[victim], &self.data[other])
     }
@@ -289,23 +289,37 @@ impl<'g> Merger<'g> {
         let (of_b, done) = (self.fresh_mark(), self.fresh_mark());
         let mut marks = std::mem::take(&mut self.marks);
         let (union, is_hub) = (self.union_data(a, b), self.is_precolored(b));
-        let own = || self.names(b).iter().take_while(|_| !is_hub).map(|&name| self.root(name));
-        for other in own() {
-            marks[other] = of_b;
+        let names_of_b = if is_hub { &[] } else { self.names(b) };
+        for &name in names_of_b {
+            marks[self.root(name)] = of_b;
         }
-        for (node, is_of_a) in self.adjacent(a).map(|n| (n, true)).chain(own().map(|n| (n, false)))
-        {
-            let (mark, set) = (std::mem::replace(&mut marks[node], done), &self.sets[node]);
-            if mark == done || set.is_removed {
-                continue;
+        // With no overlapping registers, a neighbor that counts for the union counts for both ends.
+        let is_simple = !self.graph.machine().has_aliases();
+        for (names, is_of_a) in [(self.names(a), true), (names_of_b, false)] {
+            for &name in names {
+                let node = self.root(name);
+                let (mark, set) = (std::mem::replace(&mut marks[node], done), &self.sets[node]);
+                if mark == done || set.is_removed {
+                    continue;
+                }
+                let of = [is_of_a, if is_hub { self.interfere(node, b) } else { mark == of_b }];
+                let blocks = self.squeeze.blocks(&union, &self.data[node]);
+                let squeeze = if is_simple && blocks == 1 {
+                    set.squeeze + 1 - u32::from(of[0]) - u32::from(of[1])
+                } else {
+                    let lost = |side: usize, end| if of[side] { self.blocks(node, end) } else { 0 };
+                    set.squeeze + self.squeeze.blocks(&self.data[node], &union)
+                        - lost(0, a)
+                        - lost(1, b)
+                };
+                out.push(Neighbor {
+                    node,
+                    of,
+                    squeeze,
+                    is_significant: squeeze >= set.colors,
+                    blocks,
+                });
             }
-            let of = [is_of_a, if is_hub { self.interfere(node, b) } else { mark == of_b }];
-            let lost = |side: usize, end| if of[side] { self.blocks(node, end) } else { 0 };
-            let squeeze = set.squeeze + self.squeeze.blocks(&self.data[node], &union)
-                - lost(0, a)
-                - lost(1, b);
-            let blocks = self.squeeze.blocks(&union, &self.data[node]);
-            out.push(Neighbor { node, of, squeeze, is_significant: squeeze >= set.colors, blocks });
         }
         self.marks = marks;
     }
@@ -326,7 +340,7 @@ impl<'g> Merger<'g> {
             return;
         }
         self.view.note(root, || Act::Coalesce { other: absorbed, reason: reason.to_string() });
-        let mut neighbors = Vec::new();
+        let mut neighbors = Vec::with_capacity(self.degree(absorbed) as usize * 2);
         self.joint_neighbors(absorbed, root, &mut neighbors);
         for neighbor in &neighbors {
             let degree = self.degree(neighbor.node) - u32::from(neighbor.of == [true; 2]);
@@ -339,7 +353,10 @@ impl<'g> Merger<'g> {
                 self.sets[root].squeeze += neighbor.blocks;
             }
         } else {
-            self.measure(root, &neighbors.iter().map(|neighbor| neighbor.node).collect::<Vec<_>>());
+            let squeeze = neighbors.iter().map(|neighbor| neighbor.blocks).sum();
+            let colors = self.view.colors(self.data[root].allowed);
+            self.sets[root] =
+                Set { degree: neighbors.len() as u32, squeeze, colors, ..self.sets[root] };
         }
         self.join_lists(absorbed, root);
         self.sets[absorbed].parent = root;

@@ -29,7 +29,7 @@ pub struct Use {
 
 impl Use {
     /// Operand `index` of `inst`, which is at `gap`. Its block and frequency are not filled in.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(function: &Function, inst: Inst, index: usize, gap: Position) -> Self {
         let operands = function.operands(inst);
         let operand = operands[index];

@@ -71,7 +71,7 @@ impl<'a> Matrix<'a> {
         buffers.segments.reset(SmallVec::new(), function.values().len());
         buffers.copies.clear();
         buffers.occupancy.reset(cx.machine().regs().len(), end);
-        buffers.reserved.reset(cx, end);
+        buffers.reserved.reset(cx);
         let (unused_callee_saved, constants) = (function.unused_callee_saved(), IdVec::default());
         Self { cx, buffers, unused_callee_saved, constants, allows_repairs: false }
     }
@@ -179,11 +179,13 @@ impl<'a> Matrix<'a> {
                 regs -= closed;
                 rest.from = at.next();
             }
+            let mut taken = RegSet::EMPTY;
             for reg in machine.overlapping(regs) & occupancy.used() {
                 if occupancy.first_taken(reg, range.from, range.to).is_some() {
-                    regs -= machine.aliases(reg);
+                    taken.insert(reg);
                 }
             }
+            regs -= machine.overlapping(taken);
         }
         regs
     }
@@ -243,6 +245,13 @@ impl<'a> Matrix<'a> {
         let own = self.segments(value);
         let index = if own.len() < 2 { 0 } else { own.partition_point(|it| it.to <= position) };
         own.get(index).copied().filter(|it| it.from <= position && position < it.to)
+    }
+
+    /// The first segment of `value` that ends after `position`.
+    #[inline]
+    pub(super) fn next_segment(&self, value: Value, position: Position) -> Option<Segment> {
+        let own = self.segments(value);
+        own.get(own.partition_point(|it| it.to <= position)).copied()
     }
 
     /// The segments of the value of `range` that overlap it.

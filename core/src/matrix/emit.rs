@@ -12,7 +12,7 @@ use super::{Matrix, error};
 use crate::analysis::Position;
 use crate::block::{AllocError, BlockAllocation, BlockAllocator, Preferences, Request};
 use crate::index::IdVec;
-use crate::ir::{Block, Inst, Value};
+use crate::ir::{Block, Constraint, Inst, Value};
 use crate::machine::{Reg, RegSet};
 
 /// A segment begins, or with no register, ends.
@@ -119,7 +119,7 @@ impl<'a, 'm> Emitter<'a, 'm> {
         let (matrix, cx) = (self.matrix, self.matrix.cx);
         let operands = cx.function().operands(inst);
         self.take_events(gap.late());
-        let Buffers { unsettled, changes, operands: regs, .. } = self.buffers;
+        let Buffers { unsettled, changes, .. } = self.buffers;
         changes.clear();
         for value in unsettled.drain(..) {
             let wanted = matrix.reg_at(value, gap.late());
@@ -128,7 +128,10 @@ impl<'a, 'm> Emitter<'a, 'm> {
                 changes.push((value, wanted));
             }
         }
-        let placed = matrix.place_operands(inst, gap, regs);
+        if changes.is_empty() && self.step_in_place(inst, gap, out) {
+            return Ok(());
+        }
+        let placed = matrix.place_operands(inst, gap, &mut self.buffers.operands);
         if cx.is_watched() {
             self.give_reasons(inst, gap);
         }
@@ -150,6 +153,49 @@ impl<'a, 'm> Emitter<'a, 'm> {
             }
         }
         Ok(())
+    }
+
+    /// The common case: no value moves, the inputs are where they may be, and there is at most one
+    /// result, which goes straight to its register. Returns false, having done nothing, in any other.
+    #[inline]
+    fn step_in_place(&mut self, inst: Inst, gap: Position, out: &mut BlockAllocation<'_>) -> bool {
+        let (cx, function) = (self.matrix.cx, self.matrix.cx.function());
+        if cx.has_sink() || out.is_at_shared_boundary() {
+            return false;
+        }
+        let (operands, regs) = (function.operands(inst), &mut self.buffers.operands);
+        regs.clear();
+        let mut result = None;
+        for operand in operands {
+            let mut reg = out.registers().reg(operand.value);
+            if operand.is_def() {
+                let Some(segment) = self.matrix.segment_at(operand.value, gap.late()) else {
+                    return false;
+                };
+                reg = Some(segment.reg);
+                if result.replace((operand.value, segment)).is_some() {
+                    return false;
+                }
+            }
+            let fits = reg.is_some_and(|reg| match operand.constraint {
+                Constraint::Class(class) => cx.machine().members(class).contains(reg),
+                // The input dies here, or its register would have changed hands.
+                Constraint::Tied(input) => {
+                    out.registers().reg(operands[usize::from(input)].value) == Some(reg)
+                }
+                _ => false,
+            });
+            if !fits || !operand.has_usual_timing() {
+                return false;
+            }
+            regs.push(reg);
+        }
+        out.step_as_planned(regs, &[]);
+        if let Some((value, segment)) = result {
+            self.buffers.owners[segment.reg] = (value, segment.to);
+            self.owned.insert(segment.reg);
+        }
+        true
     }
 
     #[inline]

@@ -79,16 +79,14 @@ impl Occupancy {
     #[inline]
     pub(super) fn first_taken(&self, reg: Reg, from: Position, to: Position) -> Option<Position> {
         let row = &self.rows[reg];
-        if row.is_empty() {
-            return None;
+        let (mut word, last) = (from.number() / 64, (to.number() - 1) / 64);
+        let mut taken = row.get(word)?.taken & !0 << (from.number() % 64);
+        while taken == 0 && word < last {
+            word += 1;
+            taken = row.get(word)?.taken;
         }
-        for (word, mask) in words(from, to) {
-            let taken = row[word].taken & mask;
-            if taken != 0 {
-                return Some(Position::numbered(64 * word + taken.trailing_zeros() as usize));
-            }
-        }
-        None
+        let first = 64 * word + taken.trailing_zeros() as usize;
+        (first < to.number()).then(|| Position::numbered(first))
     }
 
     /// Adds to `values` all that have exactly `reg` within `from..to`, and maybe some others.

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use regcolor_core::analysis::{Context, Loop, Position};
+use regcolor_core::analysis::{Context, LiveRange, Loop, Position};
 use regcolor_core::index::IdVec;
 use regcolor_core::ir::{Block, Edge, Value};
 use regcolor_core::machine::{Reg, RegSet};
@@ -16,6 +16,8 @@ use super::Scan;
 
 /// At a join, a value keeps its register if it has one on this share of the entries.
 const PRESENT: f32 = 0.6;
+/// From this share on, the loads on the other entries do not matter.
+const ALWAYS: f32 = 0.95;
 /// How many instructions further off a use is for each loop that must be left to reach it.
 const LOOP_EXIT: usize = 1 << 20;
 
@@ -126,6 +128,17 @@ impl Scan<'_, '_> {
         let is_join = function.edges_in(block).len() > 1 && cx.loops().headed_by(block).is_none();
         if is_join {
             flow.count_presence(cx, block, 1.0);
+            // To load a value on the other edges is useless if a call takes its register first.
+            let from = cx.order().start(block);
+            for &(value, reg) in &flow.residents[exit.clone()] {
+                if (PRESENT..ALWAYS).contains(&flow.presence[value])
+                    && let Some(next) = cx.uses().starting_at(value, from).first()
+                    && let until_use = (LiveRange { value, from, to: next.range.from })
+                    && self.matrix.first_fixed(until_use, RegSet::of(reg)).is_some()
+                {
+                    flow.presence[value] = 0.0;
+                }
+            }
         }
         if is_join || function.source(edge) != previous {
             self.restore(exit, if is_join { PRESENT } else { 0.0 });

@@ -174,9 +174,17 @@ impl<'a> Scan<'a, '_> {
 
     fn allocate_blocked_register(&mut self, current: &Current<'_>) {
         let &Current { value, start, candidates, .. } = current;
-        let Some(first) = current.uses.iter().find(|it| it.needs_register) else {
-            return self.spill(value, start, "no register is free, and no later use needs one");
+        // A parameter that arrives in memory waits there for a use that needs a register.
+        let is_in_register =
+            !current.is_split && (start != start.gap() || self.state.flow.arrival(value).is_some());
+        let first = match current.uses.iter().find(|it| it.needs_register) {
+            _ if is_in_register && current.needed_until.is_none() => self.next_use(value, start),
+            Some(first) => first.range.from,
+            None => Position::END,
         };
+        if first == Position::END {
+            return self.spill(value, start, "no register is free, and no later use needs one");
+        }
         let mut best =
             self.furthest_use(current, first, candidates.avoid(self.unused_callee_saved));
         if best.is_none() && current.needed_until.is_some() {
@@ -201,10 +209,15 @@ impl<'a> Scan<'a, '_> {
     }
 
     /// The one of `regs` whose active intervals are used last, if that is after `first`.
-    fn furthest_use(&mut self, current: &Current<'_>, first: &Use, regs: RegSet) -> Option<Choice> {
+    fn furthest_use(
+        &mut self,
+        current: &Current<'_>,
+        first: Position,
+        regs: RegSet,
+    ) -> Option<Choice> {
         let mut furthest = match current.needed_until {
             Some(_) => current.start,
-            None => first.range.from.after(),
+            None => first.after(),
         };
         let mut best = None;
         let hints = current.hints.into_iter().flatten().filter(|&hint| regs.contains(hint));
@@ -215,7 +228,7 @@ impl<'a> Scan<'a, '_> {
             let next_use = next_uses.min().unwrap_or(Position::END);
             if next_use > furthest
                 && let Some(choice) = self.longest_free(current, RegSet::of(reg))
-                && choice.1 >= current.needed_until.unwrap_or(first.range.to)
+                && choice.1 >= current.needed_until.unwrap_or(first.next().min(current.end))
             {
                 (furthest, best) = (next_use, Some(choice));
             }

@@ -31,6 +31,7 @@ struct Load {
 #[derive(Debug, Default)]
 pub(super) struct CleanUp {
     loads: Vec<Load>,
+    postponer: postpone::Postponer,
     region: extend::Region,
 }
 
@@ -38,10 +39,11 @@ impl CleanUp {
     pub(super) fn run(&mut self, matrix: &mut Matrix<'_>) {
         let cx = matrix.cx;
         self.loads.clear();
+        self.postponer.reset(matrix);
         for value in cx.function().values() {
             let assigned = matrix.segments(value).iter().map(|segment| segment.range(value));
             if !assigned.eq(cx.live_ranges().of(value).iter().copied()) {
-                postpone::run(matrix, value, &mut self.loads);
+                self.postponer.run(matrix, value, &mut self.loads);
                 self.find_loads(matrix, value);
             }
         }
