@@ -36,6 +36,11 @@ use crate::{Settings, SpecError};
 use control_flow::ControlFlow;
 use sets::Sets;
 
+/// A block counts as rarer than another below this share of its frequency.
+const RARER: f64 = 0.9;
+/// Keeps a weighted position far from overflow.
+const MAX_EXTRA_DISTANCE: usize = 1 << 20;
+
 #[derive(Default)]
 pub(super) struct LinearScan {
     policy: CalleeSavedPolicy,
@@ -224,7 +229,7 @@ impl<'a> Scan<'a, '_> {
         for reg in hints.chain(regs) {
             let holders = (self.cx.machine().aliases(reg) & self.state.sets.active()).into_iter();
             let next_uses =
-                holders.map(|it| self.next_use(self.state.sets.holder(it), current.start));
+                holders.map(|it| self.weighted_next_use(self.state.sets.holder(it), current.start));
             let next_use = next_uses.min().unwrap_or(Position::END);
             if next_use > furthest
                 && let Some(choice) = self.longest_free(current, RegSet::of(reg))
@@ -234,5 +239,17 @@ impl<'a> Scan<'a, '_> {
             }
         }
         best
+    }
+
+    /// The next use of `value`, twice as far away if `value` is defined in a rarer block. Its store
+    /// goes there, so that spilling it here costs a load alone and not a store and a load.
+    fn weighted_next_use(&self, value: Value, now: Position) -> Position {
+        let next_use = self.next_use(value, now);
+        let defined_in = self.cx.order().block_at(self.cx.live_ranges().of(value)[0].from);
+        let frequency = |block| self.cx.frequency().block(block);
+        if next_use == Position::END || frequency(defined_in) >= RARER * frequency(self.block) {
+            return next_use;
+        }
+        next_use.skip((next_use.instruction() - now.instruction()).min(MAX_EXTRA_DISTANCE))
     }
 }
