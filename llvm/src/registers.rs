@@ -72,8 +72,9 @@ impl Registers {
             let class = tables.classes.iter().find(|class| class.0 == code.class);
             let mut members = class.map_or(Vec::new(), |class| usable(&class.1));
             members.sort_by_key(|&name| is_saved(name));
-            for &name in members.iter() {
-                (wholes.push(name), bank_of.push(bank));
+            for &name in &members {
+                wholes.push(name);
+                bank_of.push(bank);
             }
             let mut bank = BankSpec::new(code.name);
             (bank.swap, bank.xor) = (code.swap.is_some(), code.xor.is_some());

@@ -26,9 +26,9 @@ pub(crate) fn register(registry: &mut Registry) {
         ),
     ];
     let rules = |settings: &Settings<'_>| -> Result<Simplification, SpecError> {
+        let (order, degree) = (settings.get_text("simplify")?, settings.get_text("degree")?);
         let mut rules = Simplification::default();
-        rules.smallest_first = settings.get_text("simplify")? == "smallest";
-        rules.plain_degrees = settings.get_text("degree")? == "plain";
+        (rules.smallest_first, rules.plain_degrees) = (order == "smallest", degree == "plain");
         Ok(rules)
     };
 

@@ -108,12 +108,10 @@ impl Run<'_> {
         let mut clobbers = function.clobbers(inst);
         for &(operand, at, datum) in results.iter().filter(|result| !result.0.is_late()) {
             self.write_result(operand, at, datum);
-            if matches!(operand.constraint, Constraint::Fixed(_))
-                || function.pin(operand.value).is_some()
-            {
-                if let Some(r) = whole(function, operand, at).and_then(Location::reg) {
-                    clobbers.remove(r);
-                }
+            let is_fixed = matches!(operand.constraint, Constraint::Fixed(_))
+                || function.pin(operand.value).is_some();
+            if is_fixed && let Some(reg) = whole(function, operand, at).and_then(Location::reg) {
+                clobbers.remove(reg);
             }
         }
         self.poison(clobbers);

@@ -93,7 +93,7 @@ impl<'a> Matrix<'a> {
         }
         let own = &self.buffers.segments[range.value];
         let is_placed = own.last().is_some_and(|last| last.to > range.from)
-            && self.segments_within(range).first().is_some();
+            && !self.segments_within(range).is_empty();
         if !is_placed {
             self.insert(range, reg);
         } else if range.from >= range.from.early() && range.to <= range.from.after() {
