@@ -8,7 +8,7 @@ mod color;
 #[path = "../src/spill/mod.rs"]
 mod spill;
 #[path = "../src/strategy/mod.rs"]
-#[expect(dead_code, unreachable_pub, unused_imports, reason = "the crate exports one function")]
+#[allow(dead_code, unreachable_pub, unused_imports, reason = "the crate exports one function")]
 mod strategy;
 
 // What the copies name as `crate::`.
