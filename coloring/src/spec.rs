@@ -176,10 +176,12 @@ impl<'r> Settings<'r> {
             }
             settings.values.push((option.key.clone(), value));
         }
-        for (key, _) in &given {
-            settings.get_text(key)?;
+        match given.into_iter().find(|pair| settings.find(&pair.0).is_none()) {
+            Some((key, _)) => {
+                Err(SpecError::UnknownKey { choices: settings.keys(), name: settings.name, key })
+            }
+            None => Ok(settings),
         }
-        Ok(settings)
     }
 
     /// An engine of the colorer, the coalescer and the heuristic that these settings choose.
@@ -199,7 +201,9 @@ impl<'r> Settings<'r> {
 
     /// The value of `key`. It is an error if no part of the spec declares that key.
     pub fn get_text(&self, key: &str) -> Result<&str, SpecError> {
-        self.find(key).ok_or_else(|| self.unknown(key))
+        self.find(key).ok_or_else(|| {
+            self.misread(key, &format!("which no part declares; the options are {}", self.keys()))
+        })
     }
 
     /// Whether the flag `key` is on. It is an error if there is no such flag.
@@ -207,14 +211,14 @@ impl<'r> Settings<'r> {
         match self.get_text(key)? {
             "on" => Ok(true),
             "off" => Ok(false),
-            value => Err(bad_value(key, value, "on, off")),
+            _ => Err(self.misread(key, "as a flag, but it is declared as another kind")),
         }
     }
 
     /// The value of the number `key`. It is an error if there is no such number.
     pub fn get_number(&self, key: &str) -> Result<f64, SpecError> {
-        let value = self.get_text(key)?;
-        value.parse().map_err(|_| bad_value(key, value, "a number from 0 up"))
+        let number = self.get_text(key)?.parse();
+        number.map_err(|_| self.misread(key, "as a number, but it is declared as another kind"))
     }
 
     /// The policy that the options of [`OptionSpec::callee_saved`] choose.
@@ -248,12 +252,12 @@ impl<'r> Settings<'r> {
         self.values.iter().find(|pair| pair.0 == key).map(|pair| &*pair.1)
     }
 
-    fn unknown(&self, key: &str) -> SpecError {
-        let keys: Vec<&str> = self.values.iter().map(|pair| &*pair.0).collect();
-        SpecError::UnknownKey { name: self.name.clone(), key: key.into(), choices: keys.join(", ") }
+    fn keys(&self) -> String {
+        self.values.iter().map(|pair| &*pair.0).collect::<Vec<_>>().join(", ")
     }
-}
 
-fn bad_value(key: &str, value: &str, choices: &str) -> SpecError {
-    SpecError::BadValue { key: key.into(), value: value.into(), choices: choices.into() }
+    /// The error for a mistake in a part's factory. The spec itself is sound.
+    fn misread(&self, key: &str, how: &str) -> SpecError {
+        SpecError::Refused(format!("a part of `{}` reads the option `{key}`, {how}", self.name))
+    }
 }

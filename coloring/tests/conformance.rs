@@ -2,7 +2,7 @@
 
 use regcolor_coloring::engine::{Coalescer, Colorer, Merger, Palette, Residence, Spiller};
 use regcolor_coloring::{PartKind, Registry, conformance};
-use regcolor_core::analysis::Context;
+use regcolor_core::analysis::{Context, LiveRange};
 use regcolor_core::block::{
     AllocError, BlockAllocation, BlockAllocator, Driven, Driver, Preferences, Strategy,
 };
@@ -218,6 +218,36 @@ fn too_much_pressure_is_an_error_for_a_spiller_that_must_fit_and_is_counted_for_
     }
 }
 
+/// A spiller that must fit, and keeps what it makes of each live range.
+struct Reshapes(fn(LiveRange) -> Vec<LiveRange>);
+
+impl Spiller for Reshapes {
+    fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
+        for range in cx.live_ranges().by_start().iter().copied().flat_map(self.0) {
+            residence.keep(cx, range);
+        }
+        Ok(())
+    }
+
+    fn must_fit(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn a_spillers_overlapping_ranges_count_once_and_a_start_inside_an_instruction_is_refused() {
+    let mut registry = Registry::standard();
+    registry.add_spiller("once", "", |_| Ok(Reshapes(|it| vec![it])));
+    registry.add_spiller("twice", "", |_| Ok(Reshapes(|it| vec![it, it])));
+    let late = |it: LiveRange| vec![LiveRange { from: it.from.skip(1).late(), ..it }];
+    registry.add_spiller("late", "", move |_| Ok(Reshapes(late)));
+    let function = parse_one("registers 2 \n a = op() \n b = op() \n op a, b").unwrap();
+    let verify = |spec| conformance::verify(&mut *registry.allocator(spec).unwrap(), &function);
+    assert_eq!(verify("chordal:spiller=twice").unwrap(), verify("chordal:spiller=once").unwrap());
+    let cause = verify("chordal:spiller=late").unwrap_err().cause;
+    assert!(cause.contains("`a` begins in the middle of instruction 1 in b0"), "{cause}");
+}
+
 #[test]
 #[expect(deprecated, reason = "this is a program written against 0.1")]
 fn a_plan_that_ignores_interference_is_still_replayed_and_its_repairs_are_counted() {
@@ -245,7 +275,7 @@ fn a_factory_that_misspells_a_key_fails() {
     registry.add_driven("typo", "", make);
     let error = registry.allocator("typo").err().unwrap().to_string();
     assert!(
-        error.starts_with("`typo` has no option `remats`; the choices are cycles, remat"),
+        error.starts_with("a part of `typo` reads the option `remats`, which no part declares"),
         "{error}"
     );
     let settings = registry.settings(PartKind::Strategy, "chordal").unwrap();

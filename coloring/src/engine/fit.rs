@@ -1,4 +1,4 @@
-//! Checking a spiller's result against the register pressure.
+//! Checking a spiller's result: the shape of its ranges, and the register pressure.
 
 use regcolor_core::analysis::{Context, LiveRange, Position};
 use regcolor_core::index::{Id, IdVec};
@@ -18,13 +18,49 @@ impl Excess {
     pub(super) fn describe(&self, cx: &Context<'_>) -> String {
         let Self { inst, bank, values, room } = *self;
         format!(
-            "the spiller leaves {values} values of bank `{}` in registers at instruction {} in {}, \
+            "the spiller leaves {values} values of bank `{}` in registers at {}, \
              where there is room for {room}",
             cx.machine().bank_spec(bank).name,
-            inst.index(),
-            cx.function().block_name(cx.function().block_of(inst)),
+            cx.describe(inst),
         )
     }
+}
+
+/// Unites the ranges of one value that overlap. `ranges` are in order of their starts.
+pub(super) fn unite_overlaps(cx: &Context<'_>, ranges: &mut Vec<LiveRange>) {
+    let mut latest = IdVec::filled(u32::MAX, cx.function().values().len());
+    let mut kept = 0;
+    for index in 0..ranges.len() {
+        let range = ranges[index];
+        match ranges.get_mut(latest[range.value] as usize) {
+            Some(earlier) if range.from < earlier.to => earlier.to = earlier.to.max(range.to),
+            _ => {
+                (ranges[kept], latest[range.value]) = (range, kept as u32);
+                kept += 1;
+            }
+        }
+    }
+    ranges.truncate(kept);
+}
+
+/// Describes the first of `ranges` that begins inside an instruction which does not define its value.
+pub(super) fn late_start(cx: &Context<'_>, ranges: &[LiveRange]) -> Option<String> {
+    let (function, order) = (cx.function(), cx.order());
+    let mut blocks = order.blocks().iter().copied().peekable();
+    for range in ranges.iter().filter(|it| it.from > it.from.early() && it.from < it.to) {
+        while blocks.next_if(|&block| order.end(block) <= range.from).is_some() {}
+        let block = *blocks.peek()?;
+        let offset = range.from.instruction() - order.start(block).instruction();
+        let inst = Inst::new(function.first_inst(block).index() + offset);
+        if !function.operands(inst).iter().any(|it| it.is_def() && it.value == range.value) {
+            return Some(format!(
+                "the spiller's range of `{}` begins in the middle of {}, where nothing can be loaded",
+                function.value_name(range.value),
+                cx.describe(inst)
+            ));
+        }
+    }
+    None
 }
 
 /// The instructions at which `ranges`, which are in order of their starts, do not fit.
@@ -83,9 +119,7 @@ impl Sweep<'_> {
         // And narrow values may share a register.
         let narrow = active.iter().map(|range| (function.home(range.value) - clobbers).len());
         let room = narrow.fold(whole, usize::max);
-        let block = order.block_at(at);
-        let offset = at.instruction() - order.start(block).instruction();
-        let inst = Inst::new(function.first_inst(block).index() + offset);
+        let inst = order.inst_at(function, at);
         // The instruction's own operands are no spiller's choice.
         let is_operand =
             |range: &LiveRange| function.operands(inst).iter().any(|it| it.value == range.value);

@@ -91,8 +91,9 @@ pub trait Spiller: Send {
     /// none, the instruction is repaired, and the results count that in `repairs`.
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError>;
 
-    /// Whether too many values in registers are an error. If not, each such instruction is counted
-    /// in `excess_pressure`, with a warning. The built-in spillers say yes.
+    /// Whether too many values in registers are an error, and a range that begins in the middle of
+    /// an instruction too. If not, both are repaired, and each instruction with too many values is
+    /// counted in `excess_pressure`, with a warning. The built-in spillers say yes.
     fn must_fit(&self) -> bool {
         false
     }
@@ -104,6 +105,7 @@ pub trait Spiller: Send {
 pub struct Residence {
     /// The ranges, in any order. Each lies within one block. It begins at the block's
     /// start, at a definition, or at an instruction's early moment, before which is a reload.
+    /// Ranges of one value that overlap count as one. A range takes a register even where its value is dead.
     pub ranges: Vec<LiveRange>,
     /// The callee-saved registers that the spiller did not count on, which the colorer then avoids.
     /// It may be left empty.
@@ -137,6 +139,12 @@ impl Residence {
         if let Some(range) = self.ranges.iter().find(strays) {
             let value = cx.function().value_name(range.value);
             let cause = format!("the spiller's range of `{value}` is not within one block");
+            return Err(AllocError::Mistake(cause));
+        }
+        fit::unite_overlaps(cx, &mut self.ranges);
+        if spiller.must_fit()
+            && let Some(cause) = fit::late_start(cx, &self.ranges)
+        {
             return Err(AllocError::Mistake(cause));
         }
         match &fit::excesses(cx, &self.ranges)[..] {

@@ -11,7 +11,8 @@ use super::{
 };
 use super::{Loop, Remark, Uses};
 use crate::cost::Prices;
-use crate::index::Lists;
+use crate::derive::Derived;
+use crate::index::{Id, Lists};
 use crate::ir::{Block, Function, Inst, Value};
 use crate::machine::{Bank, Machine, RegSet};
 
@@ -25,6 +26,8 @@ pub struct BudgetExhausted;
 /// strategy is timed for exactly those that it needs.
 pub struct Context<'f> {
     function: &'f Function,
+    /// If the function is a lowered one: the user's, and the map back to it.
+    source: Option<(&'f Function, &'f Derived)>,
     prices: Prices,
     caller_saved: RegSet,
     /// Whether each of the function's sets of clobbers is that of a call.
@@ -56,6 +59,7 @@ impl<'f> Context<'f> {
         };
         Self {
             function,
+            source: None,
             prices: Prices::DEFAULT,
             caller_saved,
             calls: function.clobber_sets().iter().map(is_call).collect(),
@@ -103,12 +107,21 @@ impl<'f> Context<'f> {
         Context { prices, sink, ..Context::new(function).with_budget(self.steps_left.get()) }
     }
 
+    /// The same, for the normal form of this function.
+    pub(crate) fn lowered<'g>(&self, lowered: &'g Derived) -> Context<'g>
+    where
+        'f: 'g,
+    {
+        Context { source: Some((self.function, lowered)), ..self.derived(lowered.function()) }
+    }
+
     /// The same, for a function that differs only in its operands' constraints.
     pub(crate) fn for_same_flow<'g>(&self, function: &'g Function) -> Context<'g>
     where
         'f: 'g,
     {
         Context {
+            source: self.source,
             order: self.order.clone(),
             loops: self.loops.clone(),
             frequency: self.frequency.clone(),
@@ -184,6 +197,16 @@ impl<'f> Context<'f> {
     #[inline]
     pub fn function(&self) -> &'f Function {
         self.function
+    }
+
+    /// Names `inst` for a message, as in "instruction 4 in loop". Lowering renumbers instructions,
+    /// so this gives the number and the block that `inst` has in the user's function.
+    pub fn describe(&self, inst: Inst) -> String {
+        let (function, inst) = match self.source {
+            Some((function, lowered)) => (function, lowered.original_inst(inst)),
+            None => (self.function, inst),
+        };
+        format!("instruction {} in {}", inst.index(), function.block_name(function.block_of(inst)))
     }
 
     /// Its machine.

@@ -177,6 +177,13 @@ impl Order {
         self.blocks[self.starts.partition_point(|&start| start <= position) - 1]
     }
 
+    /// The instruction to which `position` belongs, by binary search.
+    pub fn inst_at(&self, function: &Function, position: Position) -> Inst {
+        let block = self.block_at(position);
+        let offset = position.instruction() - self.start(block).instruction();
+        Inst::new(function.first_inst(block).index() + offset)
+    }
+
     /// The instructions of a reachable block, each with the position of its gap.
     #[inline]
     pub fn insts(

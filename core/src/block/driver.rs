@@ -180,7 +180,7 @@ pub fn in_normal_form(
         return allocate(cx);
     }
     let lowered = cx.phase("lowering", || lower(cx)).map_err(Invalid::from)?;
-    let mut allocation = allocate(&cx.derived(lowered.function()))?;
+    let mut allocation = allocate(&cx.lowered(&lowered))?;
     let mut unreachable = vec![Location::Slot(Slot::default()); function.all_operands().len()];
     for block in function.blocks().filter(|&block| !cx.order().is_reachable(block)) {
         for inst in function.block_insts(block) {

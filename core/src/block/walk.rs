@@ -8,7 +8,7 @@ use crate::analysis::{Context, Decision, LiveSet};
 use crate::emit::boundary::SharedBoundaries;
 use crate::emit::constraints::{Failure, Placer, Step};
 use crate::emit::{Preferences, RegisterFile, Resident};
-use crate::index::{Id, IdVec, Ids};
+use crate::index::{IdVec, Ids};
 use crate::ir::{Block, Inst, Value};
 use crate::machine::Reg;
 use crate::validate::Invalid;
@@ -266,9 +266,9 @@ impl<'a> BlockAllocation<'a> {
                     .into()
             }
             Failure::BadChoice(value) => AllocError::Mistake(format!(
-                "the strategy chose none of the candidates for `{}` at instruction {}",
+                "the strategy chose none of the candidates for `{}` at {}",
                 function.value_name(value),
-                inst.index()
+                cx.describe(inst)
             )),
         })
     }
@@ -287,16 +287,17 @@ impl<'a> BlockAllocation<'a> {
     #[cold]
     fn mistake(&self, value: Value, reg: Reg, why: &str) -> AllocError {
         let function = self.cx.function();
-        let (value, block) = (function.value_name(value), function.block_name(self.block));
+        let inst = self.remaining.clone().next().unwrap_or(function.last_inst(self.block));
+        let (value, place) = (function.value_name(value), self.cx.describe(inst));
         let reg = Location::Reg(reg).name(self.cx.machine());
-        AllocError::Mistake(format!("in {block}, the strategy put `{value}` in {reg}, {why}"))
+        AllocError::Mistake(format!("at {place}, the strategy put `{value}` in {reg}, {why}"))
     }
 
     #[cold]
     fn wrong_step_count(&self) -> AllocError {
-        let block = self.cx.function().block_name(self.block);
+        let place = self.cx.describe(self.cx.function().first_inst(self.block));
         AllocError::Mistake(format!(
-            "the strategy did not step once through each instruction of {block}"
+            "the strategy did not step once through each instruction of the block that begins with {place}"
         ))
     }
 

@@ -3,7 +3,6 @@
 use super::Interferer;
 use crate::analysis::{Context, LiveRange, Position};
 use crate::block::AllocError;
-use crate::index::Id;
 use crate::ir::{Inst, Value};
 use crate::machine::Reg;
 
@@ -60,7 +59,7 @@ pub(super) fn misplaced(
         None => "the operand needs a register, and the value is in memory".into(),
     };
     let value = cx.function().value_name(value);
-    AllocError::Mistake(format!("`{value}` has no legal place {}: {cause}", at_inst(cx, inst)))
+    AllocError::Mistake(format!("`{value}` has no legal place at {}: {cause}", cx.describe(inst)))
 }
 
 fn place(cx: &Context<'_>, position: Position) -> String {
@@ -68,12 +67,5 @@ fn place(cx: &Context<'_>, position: Position) -> String {
     if position.instruction() >= function.insts().len() {
         return "past the last instruction".into();
     }
-    let block = order.block_at(position);
-    let offset = position.instruction() - order.start(block).instruction();
-    at_inst(cx, Inst::new(function.first_inst(block).index() + offset))
-}
-
-fn at_inst(cx: &Context<'_>, inst: Inst) -> String {
-    let block = cx.function().block_name(cx.function().block_of(inst));
-    format!("at instruction {} in {block}", inst.index())
+    format!("at {}", cx.describe(order.inst_at(function, position)))
 }

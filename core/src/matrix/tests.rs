@@ -70,6 +70,17 @@ fn an_allocator_that_ignores_interference_is_refused() {
 }
 
 #[test]
+fn a_mistake_has_the_number_of_the_users_instruction_though_lowering_reorders_the_blocks() {
+    let text = "x = op() \n if x > 0 goto two \n one: \n op x \n x = op x \n goto three \n \
+                two: \n x = op() \n three: \n y = op() \n op x, y \n return";
+    let all_in_r0: Plan = |cx, matrix| {
+        cx.live_ranges().by_start().iter().try_for_each(|&it| matrix.assign(it, reg(cx, "r0")))
+    };
+    let cause = mistake(text, all_in_r0);
+    assert!(cause.starts_with("`y` cannot be in r0 at instruction 7 in three"), "{cause}");
+}
+
+#[test]
 fn a_range_that_begins_inside_an_instruction_is_refused() {
     let expected = "`a` cannot be in r0 at instruction 1 in b0: the range begins in the middle";
     let assigned: Plan = |cx, matrix| {
