@@ -141,14 +141,17 @@ impl<'r> Contestant<'r> {
     }
 }
 
-/// Runs `work`, and returns the message of a panic in place of printing it.
+/// Runs `work`, and returns the message and the source line of a panic in place of printing it.
 pub(crate) fn quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    thread_local!(static PLACE: Cell<Option<String>> = const { Cell::new(None) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let loud = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !IS_QUIET.get() {
+            if IS_QUIET.get() {
+                PLACE.set(info.location().map(|at| format!(" ({}:{})", at.file(), at.line())));
+            } else {
                 loud(info);
             }
         }));
@@ -161,7 +164,7 @@ pub(crate) fn quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
             .downcast_ref::<&str>()
             .copied()
             .or(payload.downcast_ref::<String>().map(String::as_str));
-        text.unwrap_or("no message").into()
+        format!("{}{}", text.unwrap_or("no message"), PLACE.take().unwrap_or_default())
     })
 }
 
@@ -196,7 +199,7 @@ mod tests {
         let (once, unit) = (registry(), unit(function.clone()));
         let mut contestant = Contestant::new(&once, "once").unwrap();
         let mut run = || contestant.run(&unit, &Context::new(&function)).unwrap_err().to_string();
-        assert!(run().ends_with("crashed: at once"));
+        assert!(run().contains(&format!("crashed: at once ({}:", file!())));
         assert!(run().ends_with("cannot be made again: the model file is gone"));
 
         let fuzzer = Fuzz::new(vec!["once".into()], 0..4);

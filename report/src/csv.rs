@@ -49,6 +49,10 @@ const EXECUTED: [Column; 12] = [
     ("left_to_llvm", |row| row.figures.left_to_llvm.to_string()),
 ];
 
+/// These follow the columns of `run`, so that every older column keeps its place.
+const LAST: [Column; 1] =
+    [("excess_pressure", |row| row.figures.effort.excess_pressure.to_string())];
+
 fn interval_end(row: &Row, end: usize) -> String {
     row.run_ratio.and_then(|it| it.interval).map_or(String::new(), |ends| ends[end].to_string())
 }
@@ -59,8 +63,8 @@ fn executed(row: &Row, figure: fn(Execution) -> u64) -> String {
 
 /// A header, and a line for each row. The columns have the names of the results file's keys.
 pub fn csv(results: &Results) -> String {
-    let columns =
-        [&COLUMNS[..], if results.prediction.is_some() { &EXECUTED } else { &[] }].concat();
+    let executed = if results.prediction.is_some() { &EXECUTED[..] } else { &[] };
+    let columns = [&COLUMNS, executed, &LAST].concat();
     let header = columns.iter().map(|column| column.0.to_owned()).collect();
     let lines = results.rows.iter().map(|row| columns.iter().map(|column| column.1(row)).collect());
     write([header].into_iter().chain(lines))

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use annotate_snippets::Level;
 use regcolor_core::analysis::Context;
 use regcolor_core::cost::{CostModel, Prices};
 use regcolor_core::text::listing;
@@ -60,6 +61,11 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
         let function = prepared.validated(unit, args.functions.registers)?;
         let cx = Context::new(&function).with_prices(args.prices.unwrap_or_default());
         let allocation = contestant.run(unit, &cx)?.allocation;
+        if let excess @ 1.. = allocation.effort.excess_pressure {
+            let cause =
+                format!("at {excess} instruction(s) the spiller left more values than registers");
+            diagnostics::say(Level::WARNING, &format!("{}: {cause}", unit.label()));
+        }
         texts.push(match format {
             Format::Json => AllocationRecord::new(&unit.label(), &function, &allocation).to_json(),
             Format::Text | Format::Mir => {

@@ -100,6 +100,16 @@ fn other_prices_or_machines_are_not_comparable() {
 }
 
 #[test]
+fn a_figure_that_was_not_measured_cannot_be_gated() {
+    let desk = desk();
+    for metric in ["executed_instructions", "colors"] {
+        desk.run(&format!("gate base.json base.json --metrics {metric}"), 2)
+            .says(&format!("the baseline results have no `{metric}`"));
+    }
+    desk.run("gate base.json base.json --metrics repairs,excess_pressure", 0);
+}
+
+#[test]
 fn time_is_gated_only_when_asked() {
     let desk = desk();
     let mut slow: serde_json::Value = serde_json::from_str(&desk.read("base.json")).unwrap();

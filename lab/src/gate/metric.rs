@@ -4,27 +4,29 @@ use std::str::FromStr;
 
 use crate::results::Figures;
 
-type Read = fn(&Figures) -> f64;
+/// `None` for a figure that only some commands measure.
+type Read = fn(&Figures) -> Option<f64>;
 
-const ALL: [(&str, Read); 18] = [
-    ("score", |it| it.cost.score),
-    ("spill_score", |it| it.cost.spill_score),
-    ("move_score", |it| it.cost.move_score),
-    ("save_score", |it| it.cost.save_score),
-    ("static_cost", |it| it.cost.static_cost),
-    ("stores", |it| it.cost.stores as f64),
-    ("loads", |it| it.cost.loads as f64),
-    ("moves", |it| it.cost.moves as f64),
-    ("remats", |it| it.cost.remats as f64),
-    ("slots", |it| it.cost.slots as f64),
-    ("callee_saved", |it| it.cost.callee_saved as f64),
-    ("repairs", |it| it.effort.repairs as f64),
-    ("executed_instructions", |it| it.execution.unwrap_or_default().executed_instructions as f64),
-    ("executed_loads", |it| it.execution.unwrap_or_default().executed_loads as f64),
-    ("executed_stores", |it| it.execution.unwrap_or_default().executed_stores as f64),
-    ("executed_moves", |it| it.execution.unwrap_or_default().executed_moves as f64),
-    ("code_size", |it| it.execution.unwrap_or_default().code_size as f64),
-    ("colors", |it| it.colors.unwrap_or(0) as f64),
+const ALL: [(&str, Read); 19] = [
+    ("score", |it| Some(it.cost.score)),
+    ("spill_score", |it| Some(it.cost.spill_score)),
+    ("move_score", |it| Some(it.cost.move_score)),
+    ("save_score", |it| Some(it.cost.save_score)),
+    ("static_cost", |it| Some(it.cost.static_cost)),
+    ("stores", |it| Some(it.cost.stores as f64)),
+    ("loads", |it| Some(it.cost.loads as f64)),
+    ("moves", |it| Some(it.cost.moves as f64)),
+    ("remats", |it| Some(it.cost.remats as f64)),
+    ("slots", |it| Some(it.cost.slots as f64)),
+    ("callee_saved", |it| Some(it.cost.callee_saved as f64)),
+    ("repairs", |it| Some(it.effort.repairs as f64)),
+    ("excess_pressure", |it| Some(it.effort.excess_pressure as f64)),
+    ("executed_instructions", |it| Some(it.execution?.executed_instructions as f64)),
+    ("executed_loads", |it| Some(it.execution?.executed_loads as f64)),
+    ("executed_stores", |it| Some(it.execution?.executed_stores as f64)),
+    ("executed_moves", |it| Some(it.execution?.executed_moves as f64)),
+    ("code_size", |it| Some(it.execution?.code_size as f64)),
+    ("colors", |it| Some(it.colors? as f64)),
 ];
 
 /// A figure of a row or a function. Parse one from its key in the results file.
@@ -37,9 +39,13 @@ impl Metric {
         ALL[self.0].0
     }
 
-    /// Its value in `figures`.
+    /// Its value in `figures`, or 0 if they do not have it.
     pub fn of(self, figures: &Figures) -> f64 {
-        ALL[self.0].1(figures)
+        ALL[self.0].1(figures).unwrap_or(0.0)
+    }
+
+    pub(super) fn is_in(self, figures: &Figures) -> bool {
+        ALL[self.0].1(figures).is_some()
     }
 }
 

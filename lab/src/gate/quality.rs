@@ -29,6 +29,8 @@ pub enum GateError {
     RepeatedName { side: &'static str, input: String, name: String },
     #[error("every program failed, so there is nothing to compare")]
     NothingRan,
+    #[error("the {side} results have no `{metric}` for {row}, so it cannot be gated")]
+    NoFigure { side: &'static str, metric: &'static str, row: String },
 }
 
 /// Compares each row of `old` with the row of `new` that has its input, strategy and K.
@@ -189,6 +191,11 @@ fn compare_rows(
     for (side, row) in [("baseline", old), ("new", new)] {
         if rules.time.is_some() && row.verified > 0 && row.figures.alloc_ns == 0 {
             return Err(GateError::NoTimes { side, row: subject(row) });
+        }
+        if row.verified > 0
+            && let Some(metric) = rules.metrics.iter().find(|it| !it.is_in(&row.figures))
+        {
+            return Err(GateError::NoFigure { side, metric: metric.name(), row: subject(row) });
         }
     }
     let mut summary = Summary { subject: subject(new), ..Summary::default() };

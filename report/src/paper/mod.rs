@@ -255,6 +255,11 @@ fn facts(Subject { run, panel, .. }: &Subject<'_, '_>) -> Vec<String> {
                 "{strategy} left {fallbacks} function(s) past its budget to the spiller next-use."
             )
         }));
+        let excess: u64 =
+            run.functions(panel.cap, strategy).map(|it| it.1.figures.effort.excess_pressure).sum();
+        facts.extend((excess > 0).then(|| {
+            format!("The spiller of {strategy} left too many values in registers at {excess} instruction(s), which were repaired.")
+        }));
     }
     if run.files[0].route().is_some() {
         facts.push("This report compares the allocations of the programs' functions. The table of `run` has what was executed.".into());
