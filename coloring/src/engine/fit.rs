@@ -1,7 +1,7 @@
 //! Checking a spiller's result: the shape of its ranges, and the register pressure.
 
 use regcolor_core::analysis::{Context, LiveRange, Position};
-use regcolor_core::index::{Id, IdVec};
+use regcolor_core::index::IdVec;
 use regcolor_core::ir::Inst;
 use regcolor_core::machine::{Bank, RegSet};
 
@@ -45,13 +45,9 @@ pub(super) fn unite_overlaps(cx: &Context<'_>, ranges: &mut Vec<LiveRange>) {
 
 /// Describes the first of `ranges` that begins inside an instruction which does not define its value.
 pub(super) fn late_start(cx: &Context<'_>, ranges: &[LiveRange]) -> Option<String> {
-    let (function, order) = (cx.function(), cx.order());
-    let mut blocks = order.blocks().iter().copied().peekable();
+    let function = cx.function();
     for range in ranges.iter().filter(|it| it.from > it.from.early() && it.from < it.to) {
-        while blocks.next_if(|&block| order.end(block) <= range.from).is_some() {}
-        let block = *blocks.peek()?;
-        let offset = range.from.instruction() - order.start(block).instruction();
-        let inst = Inst::new(function.first_inst(block).index() + offset);
+        let inst = cx.order().inst_at(function, range.from);
         if !function.operands(inst).iter().any(|it| it.is_def() && it.value == range.value) {
             return Some(format!(
                 "the spiller's range of `{}` begins in the middle of {}, where nothing can be loaded",
