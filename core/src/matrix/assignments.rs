@@ -1,11 +1,11 @@
 //! Assigning, unassigning, and asking what interferes.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::error::Fault;
 use super::occupancy::Occupancy;
 use super::reserved::Reserved;
+use super::segments::{Segment, Segments};
 use crate::analysis::{Context, LiveRange, Position};
 use crate::block::AllocError;
 use crate::index::IdVec;
@@ -22,26 +22,11 @@ pub enum Interferer {
     Fixed(Inst, Position),
 }
 
-/// A stretch of positions over which a value has one register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Segment {
-    pub(super) from: Position,
-    pub(super) to: Position,
-    pub(super) reg: Reg,
-}
-
-impl Segment {
-    #[inline]
-    pub(super) fn range(self, value: Value) -> LiveRange {
-        LiveRange { value, from: self.from, to: self.to }
-    }
-}
-
 /// The contents of a matrix. Its buffers serve one function after another.
 #[derive(Debug, Default)]
 pub(super) struct Buffers {
     /// Each value's segments: sorted, disjoint, and merged where they touch in one register.
-    segments: IdVec<Value, SmallVec<[Segment; 2]>>,
+    segments: IdVec<Value, Segments>,
     /// Second registers that values have for one instruction.
     copies: FxHashMap<Value, Vec<Segment>>,
     occupancy: Occupancy,
@@ -68,7 +53,7 @@ impl<'a> Matrix<'a> {
     pub(super) fn reusing(cx: &'a Context<'a>, mut buffers: Buffers) -> Self {
         let function = cx.function();
         let end = Position::default().skip(function.insts().len());
-        buffers.segments.reset(SmallVec::new(), function.values().len());
+        buffers.segments.reset(Segments::None, function.values().len());
         buffers.copies.clear();
         buffers.occupancy.reset(cx.machine().regs().len(), end);
         buffers.reserved.reset(cx);
@@ -91,18 +76,14 @@ impl<'a> Matrix<'a> {
             let fault = Fault::Interferes(self.interference(range, reg)[0]);
             return Err(fault.of_range(self.cx, range, reg));
         }
-        let own = &self.buffers.segments[range.value];
-        let is_placed = own.last().is_some_and(|last| last.to > range.from)
-            && !self.segments_within(range).is_empty();
-        if !is_placed {
-            self.insert(range, reg);
-        } else if range.from >= range.from.early() && range.to <= range.from.after() {
-            let LiveRange { value, from, to } = range;
-            self.occupy(range, reg);
-            self.buffers.copies.entry(value).or_default().push(Segment { from, to, reg });
-        } else {
-            let other = self.segments_within(range)[0];
-            return Err(Fault::Placed(other.reg).of_range(self.cx, range, reg));
+        match self.next_segment(range.value, range.from).filter(|it| it.from < range.to) {
+            None => self.insert(range, reg),
+            Some(_) if range.from >= range.from.early() && range.to <= range.from.after() => {
+                let LiveRange { value, from, to } = range;
+                self.occupy(range, reg);
+                self.buffers.copies.entry(value).or_default().push(Segment { from, to, reg });
+            }
+            Some(other) => return Err(Fault::Placed(other.reg).of_range(self.cx, range, reg)),
         }
         Ok(())
     }
@@ -112,22 +93,13 @@ impl<'a> Matrix<'a> {
     pub fn unassign(&mut self, range: LiveRange) {
         let Buffers { segments, copies, occupancy, .. } = &mut self.buffers;
         let own = &mut segments[range.value];
-        let first = own.partition_point(|it| it.to <= range.from);
-        let count = own[first..].partition_point(|it| it.from < range.to);
-        let mut rest = SmallVec::<[Segment; 2]>::new();
-        for segment in own.drain(first..first + count) {
+        while range.from < range.to
+            && let Some(segment) = own.next(range.from).filter(|it| it.from < range.to)
+        {
             let (from, to) = (segment.from.max(range.from), segment.to.min(range.to));
-            if from < to {
-                occupancy.release(segment.reg, from, to);
-            }
-            if segment.from < from {
-                rest.push(Segment { to: from, ..segment });
-            }
-            if to < segment.to {
-                rest.push(Segment { from: to, ..segment });
-            }
+            occupancy.release(segment.reg, from, to);
+            own.cut(segment, from, to);
         }
-        own.insert_from_slice(first, &rest);
         if let Some(copies) = copies.get_mut(&range.value) {
             for copy in copies.extract_if(.., |it| it.from < range.to && range.from < it.to) {
                 occupancy.release(copy.reg, copy.from, copy.to);
@@ -143,7 +115,7 @@ impl<'a> Matrix<'a> {
 
     /// The ranges over which `value` has a register, in order.
     pub fn assignments(&self, value: Value) -> impl Iterator<Item = (LiveRange, Reg)> {
-        self.segments(value).iter().map(move |segment| (segment.range(value), segment.reg))
+        self.buffers.segments[value].iter().map(move |segment| (segment.range(value), segment.reg))
     }
 
     /// The first position of `range` at which its value cannot have `reg`, or the end of the range.
@@ -164,7 +136,7 @@ impl<'a> Matrix<'a> {
 
     /// The first position of `range` at which a fixed operand or a clobber takes any of `regs` from
     /// its value, and all the registers that are taken there.
-    #[inline]
+    #[inline(always)]
     pub fn first_fixed(&self, range: LiveRange, regs: RegSet) -> Option<(Position, RegSet)> {
         self.buffers.reserved.first(self.cx, range, regs).map(|(it, closed)| (it.at, closed))
     }
@@ -206,7 +178,7 @@ impl<'a> Matrix<'a> {
         let mut found = Vec::new();
         for value in values {
             let near = self.segments_within(LiveRange { value, ..range });
-            for it in near.iter().chain(self.copies(value)) {
+            for it in near.chain(self.copies(value).iter().copied()) {
                 if aliases.contains(it.reg) && it.from < range.to && range.from < it.to {
                     found.push((it.range(value), it.reg));
                 }
@@ -231,58 +203,41 @@ impl<'a> Matrix<'a> {
     }
 
     #[inline]
-    pub(super) fn segments(&self, value: Value) -> &[Segment] {
-        &self.buffers.segments[value]
-    }
-
-    #[inline]
     pub(super) fn copies(&self, value: Value) -> &[Segment] {
         self.buffers.copies.get(&value).map_or(&[], Vec::as_slice)
     }
 
     #[inline]
     pub(super) fn segment_at(&self, value: Value, position: Position) -> Option<Segment> {
-        let own = self.segments(value);
-        let index = if own.len() < 2 { 0 } else { own.partition_point(|it| it.to <= position) };
-        own.get(index).copied().filter(|it| it.from <= position && position < it.to)
+        self.next_segment(value, position).filter(|it| it.from <= position)
     }
 
     /// The first segment of `value` that ends after `position`.
     #[inline]
     pub(super) fn next_segment(&self, value: Value, position: Position) -> Option<Segment> {
-        let own = self.segments(value);
-        own.get(own.partition_point(|it| it.to <= position)).copied()
+        self.buffers.segments[value].next(position)
+    }
+
+    /// The last segment of the value of `range` that overlaps it.
+    #[inline]
+    pub(super) fn last_segment(&self, range: LiveRange) -> Option<Segment> {
+        self.buffers.segments[range.value].previous(range.to).filter(|it| it.to > range.from)
     }
 
     /// The segments of the value of `range` that overlap it.
     #[inline]
-    pub(super) fn segments_within(&self, range: LiveRange) -> &[Segment] {
-        let own = self.segments(range.value);
-        let later = &own[own.partition_point(|it| it.to <= range.from)..];
-        &later[..later.partition_point(|it| it.from < range.to)]
+    pub(super) fn segments_within(&self, range: LiveRange) -> impl Iterator<Item = Segment> {
+        let next = move |from| self.next_segment(range.value, from).filter(|it| it.from < range.to);
+        std::iter::successors(next(range.from), move |it| next(it.to))
     }
 
     /// Assigns a range that is known to be legal, over which its value has no register yet.
     #[inline]
     pub(super) fn insert(&mut self, range: LiveRange, reg: Reg) {
         debug_assert!(self.free_until(range, reg) == range.to);
-        debug_assert!(self.segments_within(range).is_empty());
+        debug_assert!(self.last_segment(range).is_none());
         self.occupy(range, reg);
-        let own = &mut self.buffers.segments[range.value];
-        let mut new = Segment { from: range.from, to: range.to, reg };
-        if own.last().is_none_or(|last| last.to < new.from) {
-            return own.push(new);
-        }
-        let index = own.partition_point(|it| it.from < new.from);
-        if own.get(index).is_some_and(|next| (next.from, next.reg) == (new.to, reg)) {
-            new.to = own.remove(index).to;
-        }
-        match own[..index].last_mut() {
-            Some(previous) if (previous.to, previous.reg) == (new.from, reg) => {
-                previous.to = new.to
-            }
-            _ => own.insert(index, new),
-        }
+        self.buffers.segments[range.value].insert(Segment { from: range.from, to: range.to, reg });
     }
 
     #[inline]

@@ -31,6 +31,7 @@ mod occupancy;
 mod operands;
 mod pipeline;
 mod reserved;
+mod segments;
 mod split;
 #[cfg(test)]
 mod tests;
