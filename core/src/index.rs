@@ -103,6 +103,16 @@ impl<I: Id, T> IdVec<I, T> {
         I::new(self.0.len() - 1)
     }
 
+    /// The same as [`Self::filled`], in the buffer of this vector.
+    #[must_use]
+    pub(crate) fn refilled(mut self, item: T, len: usize) -> Self
+    where
+        T: Clone,
+    {
+        self.reset(item, len);
+        self
+    }
+
     /// Removes every item, and keeps its buffer.
     pub fn clear(&mut self) {
         self.0.clear();
@@ -158,6 +168,18 @@ impl<I: Id, T> IndexMut<I> for IdVec<I, T> {
     }
 }
 
+/// [`Vec::retain`] with no branch on `keep`, which is faster where that is hard to predict.
+#[inline]
+pub(crate) fn retain<T: Copy>(list: &mut Vec<T>, mut keep: impl FnMut(&T) -> bool) {
+    let (items, mut kept) = (&mut list[..], 0);
+    for index in 0..items.len() {
+        let item = items[index];
+        items[kept] = item;
+        kept += usize::from(keep(&item));
+    }
+    list.truncate(kept);
+}
+
 /// A list for each identifier, all in one array.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lists<I, T> {
@@ -173,24 +195,44 @@ impl<I: Id, T> Lists<I, T> {
     where
         T: Copy + Default,
     {
-        let mut lists = Self::filling(count, pairs.clone().map(|pair| pair.0));
-        // Adapters such as `flat_map` are much faster under `for_each` than in a loop.
-        pairs.for_each(|(key, item)| lists.push(key, item));
-        lists.finish()
+        let mut lists = Self::with_capacity(count + 1, 0);
+        lists.regroup(count, pairs);
+        lists
     }
 
-    /// Makes room for `count` lists, with one item for each of `keys`.
-    pub(crate) fn filling(count: usize, keys: impl Iterator<Item = I>) -> Filling<I, T>
+    /// The same, in the buffers of these lists.
+    pub(crate) fn regroup(&mut self, count: usize, pairs: impl Iterator<Item = (I, T)> + Clone)
     where
         T: Copy + Default,
     {
-        let mut bounds = vec![0u32; count + 2];
-        keys.for_each(|key| bounds[key.index() + 2] += 1);
-        for index in 2..bounds.len() {
-            bounds[index] += bounds[index - 1];
+        let mut lists = self.filling(count, pairs.clone().map(|pair| pair.0));
+        // Adapters such as `flat_map` are much faster under `for_each` than in a loop.
+        pairs.for_each(move |(key, item)| lists.push(key, item));
+    }
+
+    /// Makes room for `count` new lists, with one item for each of `keys`.
+    pub(crate) fn filling(
+        &mut self,
+        count: usize,
+        keys: impl Iterator<Item = I>,
+    ) -> Filling<'_, I, T>
+    where
+        T: Copy + Default,
+    {
+        self.bounds.clear();
+        self.bounds.resize(count + 2, 0);
+        let lengths = &mut self.bounds[2..];
+        keys.for_each(move |key| lengths[key.index()] += 1);
+        let mut total = 0;
+        for bound in &mut self.bounds {
+            total += *bound;
+            *bound = total;
         }
-        let items = vec![T::default(); bounds[count + 1] as usize];
-        Filling(Self { bounds, items, key: PhantomData })
+        // Old items may stay, for each will be overwritten.
+        self.items.reserve_exact((total as usize).saturating_sub(self.items.len()));
+        self.items.resize(total as usize, T::default());
+        self.bounds.pop();
+        Filling { next: &mut self.bounds[1..], items: &mut self.items, key: PhantomData }
     }
 
     /// No lists, with room for this many lists and items.
@@ -218,11 +260,12 @@ impl<I: Id, T> Lists<I, T> {
     where
         T: Copy,
     {
-        let (mut start, mut kept) = (0, 0);
+        let (items, mut start, mut kept) = (&mut self.items[..], 0, 0);
         for (id, end) in self.bounds[1..].iter_mut().enumerate() {
             for index in std::mem::replace(&mut start, *end as usize)..*end as usize {
-                self.items[kept] = self.items[index];
-                kept += usize::from(keep(I::new(id), &self.items[index]));
+                let item = items[index];
+                items[kept] = item;
+                kept += usize::from(keep(I::new(id), &item));
             }
             *end = kept as u32;
         }
@@ -237,7 +280,9 @@ impl<I: Id, T> Lists<I, T> {
     /// Where the list of `id` lies in [`Self::items`].
     #[inline]
     pub fn span(&self, id: I) -> Range<usize> {
-        self.bounds[id.index()] as usize..self.bounds[id.index() + 1] as usize
+        // The end goes first, so that its bounds check covers both.
+        let end = self.bounds[id.index() + 1] as usize;
+        self.bounds[id.index()] as usize..end
     }
 
     /// All lists, one after another.
@@ -247,22 +292,20 @@ impl<I: Id, T> Lists<I, T> {
     }
 }
 
-/// Lists whose lengths are known. The next item of list `i` goes to `items[bounds[i + 1]]`.
-pub(crate) struct Filling<I, T>(Lists<I, T>);
+/// Lists whose lengths are known. They are complete once every item has been pushed.
+pub(crate) struct Filling<'a, I, T> {
+    /// Where the next item of each list goes. In the end that is the list's upper bound.
+    next: &'a mut [u32],
+    items: &'a mut [T],
+    key: PhantomData<I>,
+}
 
-impl<I: Id, T> Filling<I, T> {
+impl<I: Id, T> Filling<'_, I, T> {
     #[inline]
     pub(crate) fn push(&mut self, key: I, item: T) {
-        let next = &mut self.0.bounds[key.index() + 1];
-        self.0.items[*next as usize] = item;
+        let next = &mut self.next[key.index()];
+        self.items[*next as usize] = item;
         *next += 1;
-    }
-
-    /// The lists, once every item has been pushed.
-    pub(crate) fn finish(mut self) -> Lists<I, T> {
-        let total = self.0.bounds.pop();
-        debug_assert_eq!(total, self.0.bounds.last().copied());
-        self.0
     }
 }
 

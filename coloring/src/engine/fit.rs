@@ -1,7 +1,7 @@
 //! Checking a spiller's result: the shape of its ranges, and the register pressure.
 
 use regcolor_core::analysis::{Context, LiveRange, Position};
-use regcolor_core::index::IdVec;
+use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::Inst;
 use regcolor_core::machine::{Bank, RegSet};
 
@@ -44,10 +44,16 @@ pub(super) fn unite_overlaps(cx: &Context<'_>, ranges: &mut Vec<LiveRange>) {
 }
 
 /// Describes the first of `ranges` that begins inside an instruction which does not define its value.
+/// They are in order of their starts, and within the blocks.
 pub(super) fn late_start(cx: &Context<'_>, ranges: &[LiveRange]) -> Option<String> {
     let function = cx.function();
+    let (order, mut blocks) = (cx.order(), cx.order().blocks());
     for range in ranges.iter().filter(|it| it.from > it.from.early() && it.from < it.to) {
-        let inst = cx.order().inst_at(function, range.from);
+        while order.end(blocks[0]) <= range.from {
+            blocks = &blocks[1..];
+        }
+        let offset = range.from.instruction() - order.start(blocks[0]).instruction();
+        let inst = Inst::new(function.first_inst(blocks[0]).index() + offset);
         if !function.operands(inst).iter().any(|it| it.is_def() && it.value == range.value) {
             return Some(format!(
                 "the spiller's range of `{}` begins in the middle of {}, where nothing can be loaded",

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use regcolor_core::graph::{Affinity, GraphBuilder, InterferenceGraph, Node, NodeData};
+use regcolor_core::graph::{Affinity, InterferenceGraph, Node, NodeData};
 use regcolor_core::index::{Id, IdVec};
 
 use super::client::View;
@@ -21,13 +21,17 @@ pub struct Merger<'g> {
     pub(super) heuristic: &'g dyn SpillHeuristic,
     squeeze: Squeeze<'g>,
     copies: Vec<Affinity>,
+    roots: IdVec<Node, Node>,
     pub(super) sets: IdVec<Node, Set>,
     data: IdVec<Node, NodeData>,
     /// The neighbors of each root of several nodes, by names that may have gone out of date.
     merged: IdVec<Node, Option<Vec<Node>>>,
     marks: IdVec<Node, u32>,
     latest_mark: u32,
+    /// The latest answer of [`Self::joint_neighbors`], and its roots while it holds.
+    joint: (Option<[Node; 2]>, Vec<Neighbor>),
     has_merged: bool,
+    has_removed: bool,
     /// The roots that have ceased to be significant, and others that are worth a new look.
     pub(super) relieved: Vec<Node>,
     pub(super) woken: Vec<Node>,
@@ -38,7 +42,8 @@ pub struct Merger<'g> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Set {
-    parent: Node,
+    /// The members of a set form a ring.
+    next: Node,
     size: u32,
     /// The neighbors that have not been removed, and how many colors they can take.
     degree: u32,
@@ -46,6 +51,8 @@ pub(super) struct Set {
     /// How many colors it has. 0 if it is precolored, so that it stays significant.
     colors: u32,
     pub(super) is_removed: bool,
+    /// Its colors in one word.
+    mask: u64,
 }
 
 /// A neighbor of two roots, as it would be if they were merged.
@@ -80,25 +87,26 @@ impl<'g> Merger<'g> {
         heuristic: &'g dyn SpillHeuristic,
     ) -> Self {
         let count = graph.nodes().len();
-        let alone =
-            |parent| Set { parent, size: 1, degree: 0, squeeze: 0, colors: 0, is_removed: false };
+        let alone = |node| {
+            let mask = graph.node(node).allowed.mask();
+            Set { next: node, size: 1, degree: 0, squeeze: 0, colors: 0, is_removed: false, mask }
+        };
         let mut merger = Self {
             graph,
             view,
             rules,
             heuristic,
-            squeeze: if rules.plain_degrees {
-                Squeeze::Plain
-            } else {
-                Squeeze::of(graph.machine())
-            },
+            squeeze: if rules.plain_degrees { Squeeze::Plain } else { Squeeze::of(graph) },
             copies: Vec::new(),
+            roots: graph.nodes().collect(),
             sets: graph.nodes().map(alone).collect(),
             data: graph.nodes().map(|node| *graph.node(node)).collect(),
             merged: IdVec::filled(None, count),
             marks: IdVec::filled(0, count),
             latest_mark: 0,
+            joint: Default::default(),
             has_merged: false,
+            has_removed: false,
             relieved: Vec::new(),
             woken: Vec::new(),
             stack: None,
@@ -113,7 +121,8 @@ impl<'g> Merger<'g> {
     /// Puts back all that simplification has removed, and turns to other copies.
     pub(super) fn begin(&mut self, copies: Vec<Affinity>) {
         self.copies = copies;
-        if self.sets.iter().any(|set| set.is_removed) {
+        if std::mem::take(&mut self.has_removed) {
+            self.joint.0 = None;
             for set in self.sets.iter_mut() {
                 set.is_removed = false;
             }
@@ -128,7 +137,13 @@ impl<'g> Merger<'g> {
     }
 
     fn measure(&mut self, root: Node, neighbors: &[Node]) {
-        let squeeze = neighbors.iter().map(|&other| self.blocks(root, other)).sum();
+        let squeeze = match self.squeeze {
+            Squeeze::Masks => {
+                let mask = self.sets[root].mask;
+                neighbors.iter().map(|&other| u32::from(mask & self.sets[other].mask != 0)).sum()
+            }
+            _ => neighbors.iter().map(|&other| self.blocks(root, other)).sum(),
+        };
         let colors =
             if self.is_precolored(root) { 0 } else { self.view.colors(self.data[root].allowed) };
         self.sets[root] =
@@ -164,11 +179,8 @@ impl<'g> Merger<'g> {
 
     /// The root of the set that holds `node`.
     #[inline]
-    pub fn root(&self, mut node: Node) -> Node {
-        while self.sets[node].parent != node {
-            node = self.sets[node].parent;
-        }
-        node
+    pub fn root(&self, node: Node) -> Node {
+        self.roots[node]
     }
 
     /// What the set of `root` asks of its color.
@@ -215,7 +227,10 @@ impl<'g> Merger<'g> {
     /// The most colors of the root `victim` that the root `other` can take.
     #[inline(always)]
     pub fn blocks(&self, victim: Node, other: Node) -> u32 {
-        self.squeeze.blocks(&self.data[victim], &self.data[other])
+        match self.squeeze {
+            Squeeze::Masks => u32::from(self.sets[victim].mask & self.sets[other].mask != 0),
+            _ => self.squeeze.blocks(&self.data[victim], &self.data[other]),
+        }
     }
 
     /// Replaces `out` with the roots that interfere with `root` and have not been removed.
@@ -223,8 +238,14 @@ impl<'g> Merger<'g> {
     pub fn neighbors(&mut self, root: Node, out: &mut Vec<Node>) {
         out.clear();
         if !self.has_merged {
-            let all = self.graph.neighbors(root).iter();
-            return out.extend(all.filter(|&&other| !self.sets[other].is_removed));
+            // Half of them are removed, so a branch on that would be hard to predict.
+            out.extend_from_slice(self.graph.neighbors(root));
+            let (list, sets, mut kept) = (&mut out[..], &*self.sets, 0);
+            for &other in self.graph.neighbors(root) {
+                list[kept] = other;
+                kept += usize::from(!sets[other.index()].is_removed);
+            }
+            return out.truncate(kept);
         }
         let (mark, mut marks) = (self.fresh_mark(), std::mem::take(&mut self.marks));
         let is_new = |&other: &Node| std::mem::replace(&mut marks[other], mark) != mark;
@@ -288,40 +309,52 @@ impl<'g> Merger<'g> {
         out.clear();
         let (of_b, done) = (self.fresh_mark(), self.fresh_mark());
         let mut marks = std::mem::take(&mut self.marks);
-        let (union, is_hub) = (self.union_data(a, b), self.is_precolored(b));
+        let is_hub = self.is_precolored(b);
         let names_of_b = if is_hub { &[] } else { self.names(b) };
+        let (roots, sets, seen) = (&*self.roots, &*self.sets, &mut *marks);
         for &name in names_of_b {
-            marks[self.root(name)] = of_b;
+            seen[roots[name.index()].index()] = of_b;
         }
-        // With no overlapping registers, a neighbor that counts for the union counts for both ends.
-        let is_simple = !self.graph.machine().has_aliases();
+        let union = self.union_data(a, b);
+        let masks = [self.sets[a].mask, self.sets[b].mask, union.allowed.mask()];
+        let has_masks = matches!(self.squeeze, Squeeze::Masks);
         for (names, is_of_a) in [(self.names(a), true), (names_of_b, false)] {
             for &name in names {
-                let node = self.root(name);
-                let (mark, set) = (std::mem::replace(&mut marks[node], done), &self.sets[node]);
+                let node = roots[name.index()];
+                let (mark, set) =
+                    (std::mem::replace(&mut seen[node.index()], done), &sets[node.index()]);
                 if mark == done || set.is_removed {
                     continue;
                 }
                 let of = [is_of_a, if is_hub { self.interfere(node, b) } else { mark == of_b }];
-                let blocks = self.squeeze.blocks(&union, &self.data[node]);
-                let squeeze = if is_simple && blocks == 1 {
-                    set.squeeze + 1 - u32::from(of[0]) - u32::from(of[1])
+                // How many of the neighbor's colors each end and the union take, and the reverse.
+                let ([by_a, by_b, by_union], blocks) = if has_masks {
+                    let taken = masks.map(|mask| u32::from(mask & set.mask != 0));
+                    (taken, taken[2])
                 } else {
-                    let lost = |side: usize, end| if of[side] { self.blocks(node, end) } else { 0 };
-                    set.squeeze + self.squeeze.blocks(&self.data[node], &union)
-                        - lost(0, a)
-                        - lost(1, b)
+                    self.blocks_with_union(node, [a, b], &union)
                 };
-                out.push(Neighbor {
-                    node,
-                    of,
-                    squeeze,
-                    is_significant: squeeze >= set.colors,
-                    blocks,
-                });
+                let squeeze =
+                    set.squeeze + by_union - by_a * u32::from(of[0]) - by_b * u32::from(of[1]);
+                let is_significant = squeeze >= set.colors;
+                out.push(Neighbor { node, of, squeeze, is_significant, blocks });
             }
         }
         self.marks = marks;
+        self.joint.0 = Some([a, b]);
+        self.joint.1.clone_from(out);
+    }
+
+    #[inline(never)]
+    fn blocks_with_union(
+        &self,
+        node: Node,
+        [a, b]: [Node; 2],
+        union: &NodeData,
+    ) -> ([u32; 3], u32) {
+        let own = &self.data[node];
+        let taken = [&self.data[a], &self.data[b], union].map(|it| self.squeeze.blocks(own, it));
+        (taken, self.squeeze.blocks(union, own))
     }
 
     /// Merges the sets of two nodes, and tells whoever watches why. If they cannot have one
@@ -340,13 +373,19 @@ impl<'g> Merger<'g> {
             return;
         }
         self.view.note(root, || Act::Coalesce { other: absorbed, reason: reason.to_string() });
-        let mut neighbors = Vec::with_capacity(self.degree(absorbed) as usize * 2);
-        self.joint_neighbors(absorbed, root, &mut neighbors);
+        // A coalescer has usually just asked for the neighbors, to decide on this merge.
+        let (known, mut neighbors) = std::mem::take(&mut self.joint);
+        let is_symmetric =
+            !self.is_precolored(root) && self.data[root].class == self.data[absorbed].class;
+        if known != Some([absorbed, root]) && !(is_symmetric && known == Some([root, absorbed])) {
+            self.joint_neighbors(absorbed, root, &mut neighbors);
+        }
         for neighbor in &neighbors {
             let degree = self.degree(neighbor.node) - u32::from(neighbor.of == [true; 2]);
             self.lower(neighbor.node, degree, neighbor.squeeze);
         }
         self.data[root] = self.union_data(absorbed, root);
+        self.sets[root].mask = self.data[root].allowed.mask();
         if self.is_precolored(root) {
             for neighbor in neighbors.iter().filter(|neighbor| !neighbor.of[1]) {
                 self.sets[root].degree += 1;
@@ -358,8 +397,15 @@ impl<'g> Merger<'g> {
             self.sets[root] =
                 Set { degree: neighbors.len() as u32, squeeze, colors, ..self.sets[root] };
         }
-        self.join_lists(absorbed, root);
-        self.sets[absorbed].parent = root;
+        self.join_lists(absorbed, root, &neighbors);
+        self.joint = (None, neighbors);
+        // The smaller set is renamed, so a node is renamed O(log V) times.
+        let mut member = absorbed;
+        while std::mem::replace(&mut self.roots[member], root) != root {
+            member = self.sets[member].next;
+        }
+        let after_root = self.sets[root].next;
+        self.sets[root].next = std::mem::replace(&mut self.sets[absorbed].next, after_root);
         self.sets[root].size += self.sets[absorbed].size;
         (self.has_merged, self.stack) = (true, None);
         self.wake(root);
@@ -373,22 +419,20 @@ impl<'g> Merger<'g> {
     /// Takes `root` out of the graph. `neighbors` is a buffer.
     #[inline]
     pub(super) fn remove(&mut self, root: Node, neighbors: &mut Vec<Node>) {
-        self.sets[root].is_removed = true;
+        (self.sets[root].is_removed, self.has_removed, self.joint.0) = (true, true, None);
         self.neighbors(root, neighbors);
         for &other in &*neighbors {
-            self.lower(
-                other,
-                self.degree(other) - 1,
-                self.squeeze(other) - self.blocks(other, root),
-            );
+            let Set { degree, squeeze, .. } = self.sets[other];
+            self.lower(other, degree - 1, squeeze - self.blocks(other, root));
         }
     }
 
     #[inline]
     fn lower(&mut self, root: Node, degree: u32, squeeze: u32) {
-        let was_significant = self.is_significant(root);
-        self.sets[root] = Set { degree, squeeze, ..self.sets[root] };
-        if was_significant && !self.is_significant(root) {
+        let set = &mut self.sets[root];
+        let was_significant = set.squeeze >= set.colors;
+        (set.degree, set.squeeze) = (degree, squeeze);
+        if was_significant & (squeeze < set.colors) {
             self.relieved.push(root);
         } else if self.rules.smallest_first && !was_significant {
             self.wake(root);
@@ -404,7 +448,15 @@ impl<'g> Merger<'g> {
     }
 
     /// A precolored root's list only grows, so that each merge into it is cheap.
-    fn join_lists(&mut self, absorbed: Node, root: Node) {
+    fn join_lists(&mut self, absorbed: Node, root: Node, joint: &[Neighbor]) {
+        if !self.has_removed && !self.is_precolored(root) {
+            let old = self.merged[root].take().or(self.merged[absorbed].take());
+            let mut names = old.unwrap_or_default();
+            names.clear();
+            names.extend(joint.iter().map(|neighbor| neighbor.node));
+            self.merged[root] = Some(names);
+            return;
+        }
         let mut take =
             |node| self.merged[node].take().unwrap_or_else(|| self.graph.neighbors(node).to_vec());
         let (added, mut names) = (take(absorbed), take(root));
@@ -428,9 +480,9 @@ impl<'g> Merger<'g> {
         self.latest_mark
     }
 
-    #[inline]
+    #[inline(always)]
     fn names(&self, root: Node) -> &[Node] {
-        self.merged[root].as_deref().unwrap_or(self.graph.neighbors(root))
+        self.merged[root].as_deref().unwrap_or_else(|| self.graph.neighbors(root))
     }
 
     /// The roots that interfere with `root`, removed or not, perhaps with repeats.
@@ -442,7 +494,11 @@ impl<'g> Merger<'g> {
     fn interfere(&self, a: Node, b: Node) -> bool {
         let (small, large) =
             if self.names(a).len() < self.names(b).len() { (a, b) } else { (b, a) };
-        self.adjacent(small).any(|other| other == large)
+        match self.sets[large].size {
+            // A node that has merged with none goes by its own name in every list.
+            1 => self.names(small).contains(&large),
+            _ => self.adjacent(small).any(|other| other == large),
+        }
     }
 
     /// `None` if nothing merged.
@@ -454,28 +510,16 @@ impl<'g> Merger<'g> {
             return Ok(None);
         }
         let graph = self.graph;
-        let mut builder = GraphBuilder::new(graph.machine().clone());
-        let mut places = IdVec::filled(Node::new(0), graph.nodes().len());
         let roots: IdVec<Node, Node> =
             graph.nodes().filter(|&node| self.root(node) == node).collect();
-        for &root in roots.iter() {
-            places[root] = builder.node(self.data[root]);
-            if let Some(reg) = graph.precolor(root) {
-                builder.precolor(places[root], reg);
-            }
+        let mut places = IdVec::filled(Node::new(0), graph.nodes().len());
+        for place in roots.ids() {
+            places[roots[place]] = place;
         }
         for node in graph.nodes() {
             places[node] = places[self.root(node)];
         }
-        for &root in roots.iter() {
-            let others = self.names(root).iter().map(|&name| places[name]);
-            for other in others.filter(|&other| other < places[root]) {
-                builder.edge(places[root], other);
-            }
-        }
-        for copy in graph.affinities() {
-            builder.affinity(copy.between(copy.ends.map(|end| places[end])));
-        }
-        Ok(Some(Quotient { graph: builder.finish(), places, roots }))
+        let graph = graph.quotient(&places, roots.iter().map(|&root| self.data[root]).collect());
+        Ok(Some(Quotient { graph, places, roots }))
     }
 }

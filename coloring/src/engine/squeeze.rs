@@ -5,9 +5,9 @@
 //! none. A node's *squeeze* sums those worst cases. The paper also caps the sum over each subtree
 //! of classes; without the caps, the test is safe but a little less sharp.
 
-use regcolor_core::graph::NodeData;
+use regcolor_core::graph::{InterferenceGraph, NodeData};
 use regcolor_core::index::IdVec;
-use regcolor_core::machine::{Class, Machine};
+use regcolor_core::machine::{Class, Machine, RegSet};
 
 #[derive(Clone)]
 pub(super) enum Squeeze<'m> {
@@ -15,14 +15,19 @@ pub(super) enum Squeeze<'m> {
     Plain,
     /// No registers overlap.
     Disjoint,
+    /// The same, and the colors fit in [one word](RegSet::mask).
+    Masks,
     /// The most registers of the first class that one of the second overlaps.
     Overlapping(&'m Machine, IdVec<Class, IdVec<Class, u32>>),
 }
 
 impl<'m> Squeeze<'m> {
-    pub(super) fn of(machine: &'m Machine) -> Self {
+    pub(super) fn of(graph: &'m InterferenceGraph) -> Self {
+        let machine = graph.machine();
         if !machine.has_aliases() {
-            return Self::Disjoint;
+            let all = graph.nodes().fold(RegSet::EMPTY, |all, node| all | graph.node(node).allowed);
+            let fits = all.mask().count_ones() as usize == all.len();
+            return if fits { Self::Masks } else { Self::Disjoint };
         }
         let worst = |victim, other| {
             let taken = |reg| (machine.aliases(reg) & machine.kind(victim)).len() as u32;
@@ -37,7 +42,7 @@ impl<'m> Squeeze<'m> {
     pub(super) fn blocks(&self, victim: &NodeData, other: &NodeData) -> u32 {
         match self {
             Self::Plain => 1,
-            Self::Disjoint => victim.allowed.intersects(other.allowed).into(),
+            Self::Disjoint | Self::Masks => victim.allowed.intersects(other.allowed).into(),
             Self::Overlapping(machine, worst) if can_overlap(machine, victim, other) => {
                 worst[victim.class][other.class]
             }

@@ -69,8 +69,7 @@ impl EntryRule {
         self.calls.reset(0.0, loops.all().len());
         for block in function.blocks() {
             if let Some(this) = loops.innermost(block) {
-                let calls = function.block_insts(block).filter(|&inst| cx.is_call(inst)).count();
-                self.calls[this] += calls as f32 * cx.frequency().block(block) as f32;
+                self.calls[this] += cx.calls_in(block) as f32 * cx.frequency().block(block) as f32;
             }
         }
         for this in loops.all() {

@@ -17,7 +17,7 @@
 use regcolor_core::analysis::{Context, LiveRange, Position, Remark, Verb, fixed_register};
 use regcolor_core::block::AllocError;
 use regcolor_core::cost::CalleeSavedPolicy;
-use regcolor_core::index::{Id, IdVec, Lists};
+use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::{Block, Constraint, Function, Inst, Operand, Value};
 use regcolor_core::machine::{Bank, RegSet};
 
@@ -31,6 +31,8 @@ const NOWHERE: u32 = u32::MAX;
 struct File {
     registers: RegSet,
     capacity: usize,
+    /// How many are not callee-saved.
+    caller_saved: usize,
     /// The callee-saved registers, and how many of them are counted on.
     callee_saved: RegSet,
     used: usize,
@@ -47,8 +49,9 @@ pub(crate) struct Furthest {
     /// The index of each resident's open range.
     range: IdVec<Value, u32>,
     ranges: Vec<LiveRange>,
-    /// The residents at the end of each block, by its rank in the order.
-    exits: Lists<Block, Value>,
+    /// The residents at the ends of the blocks, and where each block's are in that list.
+    leaving: Vec<Value>,
+    exits: IdVec<Block, std::ops::Range<usize>>,
 }
 
 impl Spiller for Furthest {
@@ -58,10 +61,13 @@ impl Spiller for Furthest {
 
     fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
         let (function, machine) = (cx.function(), cx.machine());
+        // The pass that finds the next uses also finds the deaths.
+        cx.next_uses();
         self.rule.reset(cx);
         self.next_use.reset(0, function.values().len());
         self.range.reset(NOWHERE, function.values().len());
-        self.exits = Lists::default();
+        self.exits.reset(0..0, function.blocks().len());
+        self.leaving.clear();
         self.files = (machine.banks().map(|bank| cx.whole_registers(bank)))
             .map(|registers| {
                 let callee_saved = registers & machine.overlapping(machine.callee_saved());
@@ -71,7 +77,8 @@ impl Spiller for Furthest {
                     capacity: registers.len(),
                     callee_saved,
                     used,
-                    residents: Vec::new(),
+                    caller_saved: (registers - callee_saved).len(),
+                    residents: Vec::with_capacity(registers.len()),
                 }
             })
             .collect();
@@ -81,7 +88,7 @@ impl Spiller for Furthest {
             for (inst, gap) in cx.order().insts(function, block) {
                 self.inst(cx, inst, gap);
             }
-            self.leave(cx.order().end(block));
+            self.leave(block, cx.order().end(block));
         }
         residence.ranges = std::mem::take(&mut self.ranges);
         let spare = self.files.iter().flat_map(|file| {
@@ -111,15 +118,15 @@ impl Furthest {
         for &(value, next) in cx.next_uses().live_in(block) {
             self.next_use[value] = next.distance;
         }
-        let (mut rule, exits) = (std::mem::take(&mut self.rule), std::mem::take(&mut self.exits));
-        let exit = |pred| exits[Block::new(cx.order().rank(pred))].iter().copied();
         if let (&[edge], []) = (function.edges_in(block), function.params(block)) {
-            let kept =
-                exit(function.source(edge)).filter(|&value| liveness.is_live_in(block, value));
-            for value in kept {
-                self.admit(function, value, start);
+            for index in self.exits[function.source(edge)].clone() {
+                if liveness.is_live_in(block, self.leaving[index]) {
+                    self.admit(function, self.leaving[index], start);
+                }
             }
         } else {
+            let mut rule = std::mem::take(&mut self.rule);
+            let exit = |pred| self.leaving[self.exits[pred].clone()].iter().copied();
             for candidate in rule.candidates(cx, block, exit) {
                 let file = &self.files[function.bank(candidate.value)];
                 if file.residents.len() < file.capacity && !self.is_memory_only(candidate.value) {
@@ -127,15 +134,19 @@ impl Furthest {
                     self.admit(function, candidate.value, start);
                 }
             }
+            self.rule = rule;
         }
-        (self.rule, self.exits) = (rule, exits);
     }
 
-    fn leave(&mut self, end: Position) {
-        self.exits.push(self.files.iter().flat_map(|file| file.residents.iter().copied()));
-        for value in self.files.iter_mut().flat_map(|file| file.residents.drain(..)) {
+    fn leave(&mut self, block: Block, end: Position) {
+        let first = self.leaving.len();
+        for file in self.files.iter_mut() {
+            self.leaving.append(&mut file.residents);
+        }
+        for &value in &self.leaving[first..] {
             self.ranges[std::mem::replace(&mut self.range[value], NOWHERE) as usize].to = end;
         }
+        self.exits[block] = first..self.leaving.len();
     }
 
     fn inst(&mut self, cx: &Context<'_>, inst: Inst, gap: Position) {
@@ -161,6 +172,9 @@ impl Furthest {
         }
         if has_reloads || !is_plain {
             for bank in self.files.ids() {
+                if self.files[bank].residents.len() + operands.len() <= self.files[bank].capacity {
+                    continue;
+                }
                 let extra = if is_plain { 0 } else { self.extra_early(function, bank, operands) };
                 let is_input =
                     |value| (0..operands.len()).any(|index| reads_register(operands, index, value));
@@ -194,23 +208,22 @@ impl Furthest {
             Constraint::Any => 2,
             _ => 1,
         };
-        let turns = if is_plain { 1..2 } else { 0..3 };
-        for result in turns.flat_map(|now| results().filter(move |result| turn(result) == now)) {
-            let bank = function.bank(result.value);
-            let File { capacity, ref residents, .. } = self.files[bank];
-            if result.constraint == Constraint::Slot
-                || (result.constraint == Constraint::Any && residents.len() >= capacity)
-            {
-                continue;
+        let turns =
+            if is_plain { 1 << 1 } else { results().fold(0, |all, it| all | 1 << turn(it)) };
+        for now in (0..3).filter(|now| turns >> now & 1 == 1) {
+            for result in results().filter(|result| turn(result) == now) {
+                let bank = function.bank(result.value);
+                let File { capacity, ref residents, .. } = self.files[bank];
+                if result.constraint == Constraint::Slot
+                    || (result.constraint == Constraint::Any && residents.len() >= capacity)
+                {
+                    continue;
+                }
+                let is_needed =
+                    |value| results().any(|other| other.value == value) || is_read_late(value);
+                self.limit(cx, bank, capacity.saturating_sub(1), gap.late(), is_needed);
+                self.admit(function, result.value, if now == 0 { gap.early() } else { gap.late() });
             }
-            let is_needed =
-                |value| results().any(|other| other.value == value) || is_read_late(value);
-            self.limit(cx, bank, capacity.saturating_sub(1), gap.late(), is_needed);
-            self.admit(
-                function,
-                result.value,
-                if turn(result) == 0 { gap.early() } else { gap.late() },
-            );
         }
         for (operand, &dies) in operands.iter().zip(dies) {
             if (dies && (operand.is_def() || operand.is_late()))
@@ -321,9 +334,9 @@ impl Furthest {
         let file = &mut self.files[function.bank(value)];
         file.residents.push(value);
         // Pressure alone justifies a callee-saved register, for spilling in its place would go on and on.
-        let caller_saved = file.capacity - file.callee_saved.len();
-        file.used =
-            file.used.max(file.residents.len().min(file.capacity).saturating_sub(caller_saved));
+        file.used = file
+            .used
+            .max(file.residents.len().min(file.capacity).saturating_sub(file.caller_saved));
     }
 
     #[inline]
@@ -332,7 +345,11 @@ impl Furthest {
             self.ranges.get_mut(std::mem::replace(&mut self.range[value], NOWHERE) as usize)
         {
             range.to = end;
-            self.files[function.bank(value)].residents.retain(|&other| other != value);
+            let residents = &mut self.files[function.bank(value)].residents;
+            // The latest values die soonest.
+            if let Some(index) = residents.iter().rposition(|&other| other == value) {
+                residents.remove(index);
+            }
         }
     }
 }

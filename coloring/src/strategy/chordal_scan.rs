@@ -57,6 +57,8 @@ impl ChordalScan {
 
 impl Strategy for ChordalScan {
     fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError> {
+        // The pass that finds the next uses also finds the deaths, which the hints need.
+        cx.next_uses();
         self.next_use.reset(0, cx.function().values().len());
         self.arrival.reset(None, cx.function().values().len());
         self.carried.reset(RegSet::EMPTY, cx.loops().all().len());

@@ -95,6 +95,11 @@ pub(crate) fn register(registry: &mut Registry) {
             "start a block with the registers of its likeliest predecessor",
         ))
         .options(OptionSpec::callee_saved())
+        .option(OptionSpec::flag(
+            "weigh-stores",
+            true,
+            "rather spill a value whose store goes in a rarer block",
+        ))
         .with_default("clean-up", "on");
 
     let summary = "spill by next use and color in dominance order, in one walk and with no graph";

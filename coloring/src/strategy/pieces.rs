@@ -9,14 +9,21 @@ use regcolor_core::analysis::{Context, LiveRange};
 use regcolor_core::graph::{
     Affinity, Constraints, GraphBuilder, InterferenceGraph, Node, NodeData, Segment,
 };
-use regcolor_core::index::{Id, IdVec};
+use regcolor_core::id;
+use regcolor_core::index::{Id, IdVec, Lists};
 use regcolor_core::ir::{Block, Constraint, Edge, Value};
 
 use super::affinities;
 
+id!(
+    /// The index of a range.
+    Index(u32)
+);
+
 const ABSENT: u32 = u32::MAX;
 
 /// A range that begins at a join, and the range that one edge continues into it, if any.
+#[derive(Clone, Copy, Default)]
 struct Arrival {
     range: u32,
     from: u32,
@@ -31,6 +38,8 @@ pub(super) struct Pieces {
     spans: IdVec<Block, std::ops::Range<usize>>,
     /// Each value's range at the point in hand.
     current: IdVec<Value, u32>,
+    /// For each range, the one that it continues through blocks with one predecessor, or itself.
+    continued: Vec<u32>,
     arrivals: Vec<Arrival>,
 }
 
@@ -46,7 +55,7 @@ impl Pieces {
         let mut nodes = vec![None; ranges.len()];
         self.segments.clear();
         for (&range, index) in ranges.iter().zip(0..) {
-            let node = &mut nodes[pieces.find_mut(index) as usize];
+            let node = &mut nodes[pieces.find_mut(self.continued[index]) as usize];
             let data = || {
                 NodeData::new(
                     function.class(range.value),
@@ -74,7 +83,9 @@ impl Pieces {
             let start = cx.order().start(block);
             let segments = &mut self.segments[self.spans[block].clone()];
             let entering = segments.partition_point(|segment| segment.range.from == start);
-            segments[..entering].sort_by_key(|segment| segment.is_definition);
+            if !segments[..entering].is_sorted_by_key(|segment| segment.is_definition) {
+                segments[..entering].sort_by_key(|segment| segment.is_definition);
+            }
         }
         builder.sweep(cx, &self.segments, Constraints::Advisory);
         builder.finish()
@@ -92,36 +103,38 @@ impl Pieces {
         }
 
         self.arrivals.clear();
+        self.continued.clear();
+        self.continued.extend(0..ranges.len() as u32);
         self.current.reset(ABSENT, function.values().len());
         let mut source_of: IdVec<Value, Value> = function.values().collect();
         for &block in order.blocks() {
-            let leaving =
-                || self.spans[block].clone().filter(|&index| ranges[index].to == order.end(block));
-            for index in leaving() {
-                self.current[ranges[index].value] = index as u32;
+            let end = order.end(block);
+            for index in self.spans[block].clone() {
+                let is_leaving = ranges[index].to == end;
+                self.current[ranges[index].value] = if is_leaving { index as u32 } else { ABSENT };
             }
             for edge in function.edges_out(block) {
                 let target = function.target(edge);
+                let (start, is_only) = (order.start(target), function.edges_in(target).len() == 1);
                 for (&param, &arg) in function.params(target).iter().zip(function.args(edge)) {
                     source_of[param] = arg;
                 }
-                for index in self.spans[target]
-                    .clone()
-                    .take_while(|&index| ranges[index].from == order.start(target))
-                {
-                    let from = self
-                        .current
-                        .get(source_of[ranges[index].value].index())
-                        .copied()
-                        .unwrap_or(ABSENT);
-                    self.arrivals.push(Arrival { range: index as u32, from, edge });
+                for index in self.spans[target].clone().take_while(|&it| ranges[it].from == start) {
+                    let (value, source) = (ranges[index].value, source_of[ranges[index].value]);
+                    let from = self.current.get(source.index()).copied().unwrap_or(ABSENT);
+                    if is_only && from != ABSENT && source == value {
+                        // The source comes first in the order, so its own piece is settled.
+                        self.continued[index] = self.continued[from as usize];
+                    } else {
+                        self.arrivals.push(Arrival { range: index as u32, from, edge });
+                    }
                 }
-                for &param in function.params(target).iter() {
+                for &param in function.params(target) {
                     source_of[param] = param;
                 }
             }
-            for index in leaving() {
-                self.current[ranges[index].value] = ABSENT;
+            for range in &ranges[self.spans[block].clone()] {
+                self.current[range.value] = ABSENT;
             }
         }
     }
@@ -130,7 +143,9 @@ impl Pieces {
     /// itself. A parameter is a piece of its own, since some edge brings another value.
     fn join_trivial(&mut self, ranges: &[LiveRange]) -> UnionFind<u32> {
         let mut pieces = UnionFind::new(ranges.len());
-        self.arrivals.sort_by_key(|arrival| arrival.range);
+        let by_range = self.arrivals.iter().map(|&it| (Index(it.range), it));
+        let by_range = Lists::group(ranges.len(), by_range);
+        self.arrivals.copy_from_slice(by_range.items());
         let mut joins: Vec<&[Arrival]> =
             self.arrivals.chunk_by(|a, b| a.range == b.range).collect();
         loop {
@@ -145,7 +160,7 @@ impl Pieces {
                 let own = pieces.find_mut(range);
                 let mut others = arrivals
                     .iter()
-                    .map(|arrival| pieces.find(arrival.from))
+                    .map(|arrival| pieces.find(self.continued[arrival.from as usize]))
                     .filter(|&piece| piece != own);
                 let only = others.next().filter(|&first| others.all(|piece| piece == first));
                 only.is_none_or(|piece| !pieces.union(piece, own))

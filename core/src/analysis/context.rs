@@ -1,10 +1,11 @@
 //! One function with its analyses, its step budget and its trace.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
+use super::facts::Facts;
 use super::{
     Decision, Dominators, Frequency, LiveRanges, Liveness, Loops, NextUses, Order, Pressure,
     Reservation, Sink,
@@ -36,17 +37,7 @@ pub struct Context<'f> {
     sink: Option<&'f dyn Sink>,
     /// The time of the phases inside the current one.
     nested: Cell<Duration>,
-    order: OnceCell<Order>,
-    dominators: OnceCell<Dominators>,
-    loops: OnceCell<Loops>,
-    frequency: OnceCell<Frequency>,
-    liveness: OnceCell<Liveness>,
-    pressure: OnceCell<Pressure>,
-    loop_pressure: OnceCell<Pressure>,
-    next_uses: OnceCell<NextUses>,
-    ranges: OnceCell<LiveRanges>,
-    reservations: OnceCell<Vec<Reservation>>,
-    uses: OnceCell<Uses>,
+    facts: Facts,
 }
 
 impl<'f> Context<'f> {
@@ -66,17 +57,7 @@ impl<'f> Context<'f> {
             steps_left: Cell::new(u64::MAX),
             sink: None,
             nested: Cell::default(),
-            order: OnceCell::new(),
-            dominators: OnceCell::new(),
-            loops: OnceCell::new(),
-            frequency: OnceCell::new(),
-            liveness: OnceCell::new(),
-            pressure: OnceCell::new(),
-            loop_pressure: OnceCell::new(),
-            next_uses: OnceCell::new(),
-            ranges: OnceCell::new(),
-            reservations: OnceCell::new(),
-            uses: OnceCell::new(),
+            facts: Facts::new(function),
         }
     }
 
@@ -120,14 +101,12 @@ impl<'f> Context<'f> {
     where
         'f: 'g,
     {
-        Context {
-            source: self.source,
-            order: self.order.clone(),
-            loops: self.loops.clone(),
-            frequency: self.frequency.clone(),
-            liveness: self.liveness.clone(),
-            ..self.derived(function)
-        }
+        let cx = Context { source: self.source, ..self.derived(function) };
+        cx.facts.order.copy(&self.facts.order);
+        cx.facts.loops.copy(&self.facts.loops);
+        cx.facts.frequency.copy(&self.facts.frequency);
+        cx.facts.liveness.copy(&self.facts.liveness);
+        cx
     }
 
     /// Takes `steps` from the budget. A step is about the work of looking at one instruction or
@@ -235,20 +214,27 @@ impl<'f> Context<'f> {
     /// Whether `inst` counts as a call: it destroys at least half of [`Self::caller_saved`].
     #[inline]
     pub fn is_call(&self, inst: Inst) -> bool {
-        self.calls[self.function.clobber_index(inst)]
+        self.function.has_clobbers(inst) && self.calls[self.function.clobber_index(inst)]
+    }
+
+    /// How many of the instructions of `block` are [calls](Self::is_call).
+    #[inline]
+    pub fn calls_in(&self, block: Block) -> usize {
+        let calls = &self.calls[..];
+        self.function.clobber_indices(block).map(|index| usize::from(calls[index])).sum()
     }
 
     /// The order of the blocks and instructions.
     #[inline]
     pub fn order(&self) -> &Order {
-        self.order.get_or_init(|| self.phase("control flow", || Order::new(self.function)))
+        self.facts.order.get(|old| self.phase("control flow", || Order::new(self.function, old)))
     }
 
     /// The dominator tree.
     #[inline]
     pub fn dominators(&self) -> &Dominators {
         let compute = || Dominators::new(self.function, self.order());
-        self.dominators.get_or_init(|| self.phase("control flow", compute))
+        self.facts.dominators.get(|_| self.phase("control flow", compute))
     }
 
     /// The natural loops.
@@ -258,21 +244,21 @@ impl<'f> Context<'f> {
             true => Loops::new(self.function, self.order(), self.dominators()),
             false => Loops::none(self.function),
         };
-        self.loops.get_or_init(|| self.phase("control flow", compute))
+        self.facts.loops.get(|_| self.phase("control flow", compute))
     }
 
     /// The weights of blocks and edges.
     #[inline]
     pub fn frequency(&self) -> &Frequency {
-        let compute = || Frequency::new(self.function, self.order(), self.loops());
-        self.frequency.get_or_init(|| self.phase("control flow", compute))
+        let compute = |old| Frequency::new(self.function, self.order(), self.loops(), old);
+        self.facts.frequency.get(|old| self.phase("control flow", || compute(old)))
     }
 
     /// Which values are live where.
     #[inline]
     pub fn liveness(&self) -> &Liveness {
-        let compute = || Liveness::new(self.function, self.order());
-        self.liveness.get_or_init(|| self.phase("liveness", compute))
+        let compute = |old| Liveness::new(self.function, self.order(), old);
+        self.facts.liveness.get(|old| self.phase("liveness", || compute(old)))
     }
 
     /// For each block, the values that are live on entry.
@@ -283,41 +269,59 @@ impl<'f> Context<'f> {
     /// The register pressure.
     pub fn pressure(&self) -> &Pressure {
         let compute = || Pressure::new(self, |_| true);
-        self.pressure.get_or_init(|| self.phase("pressure", compute))
+        self.facts.pressure.get(|_| self.phase("pressure", compute))
     }
 
     /// The highest pressure on `bank` in `this` and the loops inside it.
     pub fn pressure_in_loop(&self, this: Loop, bank: Bank) -> usize {
         let compute = || Pressure::new(self, |block| self.loops().innermost(block).is_some());
-        self.loop_pressure.get_or_init(|| self.phase("pressure", compute)).in_loop(this, bank)
+        self.facts.loop_pressure.get(|_| self.phase("pressure", compute)).in_loop(this, bank)
     }
 
     /// The next-use distances. The function must be in strict SSA.
+    ///
+    /// Ask for these before [`Self::liveness`]: one backward pass then serves both.
     #[inline]
     pub fn next_uses(&self) -> &NextUses {
-        self.next_uses.get_or_init(|| self.phase("next uses", || NextUses::new(self)))
+        self.facts.next_uses.get(|old| self.phase("next uses", || self.walk_backwards(old)))
+    }
+
+    /// Finds the next uses, and with them the deaths: a value dies where it has no next use.
+    fn walk_backwards(&self, old: Option<NextUses>) -> NextUses {
+        if self.facts.liveness.known.get().is_some() || !self.function.is_known_normal() {
+            return NextUses::new(self, self.liveness(), old);
+        }
+        let buffers = self.facts.liveness.take_earlier();
+        let mut liveness =
+            self.phase("liveness", || Liveness::of_blocks(self.function, self.order(), buffers));
+        let next_uses = NextUses::new(self, &liveness, old);
+        liveness.take_deaths_from(&next_uses);
+        debug_assert_eq!(liveness.dies(), Liveness::new(self.function, self.order(), None).dies());
+        self.facts.liveness.known.get_or_init(|| liveness);
+        next_uses
     }
 
     /// The live ranges of all values.
     #[inline]
     pub fn live_ranges(&self) -> &LiveRanges {
-        self.ranges.get_or_init(|| self.phase("live ranges", || LiveRanges::new(self, |_| true)))
+        let compute = |old| LiveRanges::reusing(self, |_| true, old);
+        self.facts.ranges.get(|old| self.phase("live ranges", || compute(old)))
     }
 
     /// The moments at which instructions take particular registers, in order.
     #[inline]
     pub fn reservations(&self) -> &[Reservation] {
-        self.reservations.get_or_init(|| self.phase("live ranges", || Reservation::all(self)))
+        self.facts.reservations.get(|old| self.phase("live ranges", || Reservation::all(self, old)))
     }
 
     /// The use positions of all values. Every block must be reachable.
     #[inline]
     pub fn uses(&self) -> &Uses {
-        self.uses.get_or_init(|| self.phase("live ranges", || Uses::new(self)))
+        self.facts.uses.get(|old| self.phase("live ranges", || Uses::new(self, old)))
     }
 
     /// [`Self::live_ranges`], if they have been computed.
     pub(crate) fn known_live_ranges(&self) -> Option<&LiveRanges> {
-        self.ranges.get()
+        self.facts.ranges.known.get()
     }
 }

@@ -6,7 +6,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::Order;
-use crate::index::{Id, IdVec, Ids, Lists};
+use crate::index::{Id, IdVec, Lists, retain};
 use crate::ir::{Block, Function, Value};
 
 /// 64 values, each with a bit of a word.
@@ -25,120 +25,175 @@ impl Id for Group {
     }
 }
 
-/// The values that some block reads before defining them.
+/// The first mention of a value in a block. No later one matters to the block's live-in set.
+#[derive(Clone, Copy, Debug, Default)]
+struct Mention {
+    value: Value,
+    /// The block's rank in the order.
+    rank: u32,
+    /// Whether it reads the value. If not, it defines it.
+    is_read: bool,
+}
+
+/// The values that some block reads before defining them, and the blocks that they are live into.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Crossings {
     pub(super) values: Vec<Value>,
     /// Each value's index in `values`, or `u32::MAX`.
     pub(super) number: IdVec<Value, u32>,
     /// Whether an instruction reads each value, directly or through parameters.
     pub(super) needed: IdVec<Value, bool>,
-    /// The rank of a block that so reads a value, or that defines one, and the value's bit.
-    exposed: Lists<Group, (u32, u64)>,
-    defined: Lists<Group, (u32, u64)>,
+    /// The words of each block's live-in set that are not zero.
+    pub(super) words: Lists<Block, (Group, u64)>,
+    buffers: Buffers,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Buffers {
+    mentions: Vec<Mention>,
+    by_group: Lists<Group, Mention>,
+    /// Each parameter with an argument, and the argument's mention if it is the first in its block.
+    passes: Vec<(Value, Value, Option<u32>)>,
+    /// By rank, for the group in hand: what is live into each block, and what the block defines.
+    sets: Vec<(u64, u64)>,
+    pending: FixedBitSet,
+    reached: Vec<usize>,
+    found: Vec<(Block, (Group, u64))>,
 }
 
 impl Crossings {
-    pub(super) fn find(function: &Function, order: &Order, reads_all: bool) -> Self {
-        let count = function.values().len();
-        let (mut exposed, mut defined) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let (mut needed, mut passes) = (IdVec::filled(reads_all, count), Vec::new());
-        let mut seen_in = IdVec::filled(u32::MAX, count);
+    /// With `reads_all`, every parameter counts as needed.
+    pub(super) fn compute(&mut self, function: &Function, order: &Order, reads_all: bool) {
+        self.needed.reset(reads_all, function.values().len());
+        self.find_mentions(function, order);
+        self.number_values(function);
+        self.explore(function, order);
+        if function.is_large() {
+            self.buffers = Buffers::default();
+        }
+    }
+
+    fn find_mentions(&mut self, function: &Function, order: &Order) {
+        let Buffers { mentions, passes, .. } = &mut self.buffers;
+        let (needed, seen_in) = (&mut *self.needed, &mut self.number);
+        seen_in.reset(u32::MAX, needed.len());
+        passes.clear();
+        // Whether a mention is the first is hard to predict. So each one is written down, and the
+        // next overwrites it if it was not.
+        let most = function.all_operands().len() + function.param_count();
+        mentions.resize(mentions.len().max(most + 1), Mention::default());
+        let (list, seen_in) = (&mut mentions[..], &mut (**seen_in)[..needed.len()]);
+        let (mut count, is_ssa) = (0, function.is_known_normal());
         for (&block, rank) in order.blocks().iter().zip(0u32..) {
+            let mut mention = |value: Value, is_read: bool| {
+                needed[value.index()] |= is_read;
+                list[count] = Mention { value, rank, is_read };
+                count += usize::from(std::mem::replace(&mut seen_in[value.index()], rank) != rank);
+            };
             for &param in function.params(block) {
-                seen_in[param] = rank;
-                defined.push((param, rank));
+                mention(param, false);
             }
-            for inst in function.block_insts(block) {
-                let operands = function.operands(inst);
-                for input in operands.iter().filter(|operand| operand.reads()) {
-                    needed[input.value] = true;
-                    if std::mem::replace(&mut seen_in[input.value], rank) != rank {
-                        exposed.push((input.value, rank));
-                    }
+            if is_ssa {
+                // No instruction reads what it defines, so the order of its operands is no matter.
+                for operand in function.block_operands(block) {
+                    mention(operand.value, operand.is_use());
                 }
-                for result in operands.iter().filter(|operand| operand.is_def()) {
-                    seen_in[result.value] = rank;
-                    defined.push((result.value, rank));
+            } else {
+                for operands in function.block_insts(block).map(|inst| function.operands(inst)) {
+                    for input in operands.iter().filter(|operand| operand.reads()) {
+                        mention(input.value, true);
+                    }
+                    for result in operands.iter().filter(|operand| operand.is_def()) {
+                        mention(result.value, false);
+                    }
                 }
             }
             for edge in function.edges_out(block) {
                 for (param, arg) in function.bindings(edge) {
-                    passes.push((param, arg, (seen_in[arg] != rank).then_some(rank)));
+                    passes.push((param, arg, (seen_in[arg.index()] != rank).then_some(rank)));
                 }
             }
         }
-        need_arguments(&mut needed, &passes);
-        exposed
-            .extend(passes.iter().filter(|it| needed[it.0]).filter_map(|it| Some((it.1, it.2?))));
-
-        let mut number = seen_in;
-        number.fill(u32::MAX);
-        for &(value, _) in exposed.iter() {
-            number[value] = 0;
+        mentions.truncate(count);
+        need_arguments(&mut self.needed, passes);
+        for &(param, value, rank) in passes.iter() {
+            if let Some(rank) = rank.filter(|_| self.needed[param]) {
+                mentions.push(Mention { value, rank, is_read: true });
+            }
         }
-        let values: Vec<Value> = function.values().filter(|&value| number[value] == 0).collect();
+    }
+
+    /// Numbers the values that some block reads first, and sorts their mentions into groups.
+    fn number_values(&mut self, function: &Function) {
+        let Self { values, number, buffers: Buffers { mentions, by_group, .. }, .. } = self;
+        number.fill(u32::MAX);
+        for mention in mentions.iter() {
+            number[mention.value] &= if mention.is_read { 0 } else { u32::MAX };
+        }
+        values.clear();
+        values.extend(function.values());
+        retain(values, |&value| number[value] == 0);
         for (&value, index) in values.iter().zip(0..) {
             number[value] = index;
         }
-        defined.retain(|&(value, _)| number[value] != u32::MAX);
-        let by_group = |pairs: &[(Value, u32)]| {
-            let split = |&(value, rank): &(Value, u32)| {
-                (Group(number[value] / 64), (rank, 1 << (number[value] % 64)))
-            };
-            Lists::group(values.len().div_ceil(64), pairs.iter().map(split))
-        };
-        Self { exposed: by_group(&exposed), defined: by_group(&defined), values, number, needed }
+        let number = &**number;
+        retain(mentions, |it| number[it.value.index()] != u32::MAX);
+        let grouped = mentions.iter().map(|&it| (Group(number[it.value.index()] / 64), it));
+        by_group.regroup(values.len().div_ceil(64), grouped);
     }
 
-    /// The words of each block's live-in set that are not zero. A group's paths are explored at once.
-    pub(super) fn explore(&self, function: &Function, order: &Order) -> Lists<Block, (Group, u64)> {
+    /// Walks up from the reads to the definitions. A group's paths are explored at once.
+    fn explore(&mut self, function: &Function, order: &Order) {
+        let Buffers { by_group, sets, pending, reached, found, .. } = &mut self.buffers;
         let blocks = order.blocks();
-        let (mut live, mut killed) = (vec![0u64; blocks.len()], vec![0u64; blocks.len()]);
-        let (mut pending, mut reached) =
-            (FixedBitSet::with_capacity(blocks.len()), Vec::with_capacity(blocks.len()));
-        let mut found = Vec::with_capacity(if self.values.is_empty() { 0 } else { blocks.len() });
-        for group in Ids::up_to(self.values.len().div_ceil(64)) {
-            for &(rank, bit) in self.defined[group].iter() {
-                killed[rank as usize] |= bit;
-            }
+        // Between groups, and so between functions, the sets are empty and nothing is pending.
+        sets.resize(blocks.len(), (0, 0));
+        pending.grow(blocks.len());
+        found.clear();
+        let sets = &mut sets[..];
+        for group in by_group.ids() {
             let (mut next, mut count) = (0, 0);
-            let mut reach =
-                |live: &mut [u64], pending: &mut FixedBitSet, rank: usize, bits: u64| {
-                    if live[rank] == 0 {
-                        reached.push(rank);
-                    }
-                    live[rank] |= bits;
-                    usize::from(!pending.put(rank))
-                };
-            for &(rank, bit) in &self.exposed[group] {
-                count += reach(&mut live, &mut pending, rank as usize, bit);
-                next = next.max(rank as usize);
+            let mut reach = |live: &mut u64, pending: &mut FixedBitSet, rank: usize, bits: u64| {
+                if *live == 0 {
+                    reached.push(rank);
+                }
+                *live |= bits;
+                usize::from(!pending.put(rank))
+            };
+            for mention in &by_group[group] {
+                let (rank, bit) = (mention.rank as usize, 1 << (self.number[mention.value] % 64));
+                if mention.is_read {
+                    count += reach(&mut sets[rank].0, pending, rank, bit);
+                    next = next.max(rank);
+                } else {
+                    sets[rank].1 |= bit;
+                }
             }
             // The latest block goes first, so that only a cycle makes one go twice.
             while count > 0 {
-                next = latest_up_to(&pending, next);
+                next = latest_up_to(pending, next);
                 pending.remove(next);
                 count -= 1;
-                let bits = live[next];
+                let bits = sets[next].0;
                 for &edge in function.edges_in(blocks[next]) {
                     let rank = order.rank(function.source(edge));
                     // An unreachable block has no rank.
-                    if let Some(new @ 1..) = live.get(rank).map(|old| bits & !killed[rank] & !old) {
-                        count += reach(&mut live, &mut pending, rank, new);
+                    if let Some((live, defined)) = sets.get_mut(rank)
+                        && let new @ 1.. = bits & !*defined & !*live
+                    {
+                        count += reach(live, pending, rank, new);
                         next = next.max(rank);
                     }
                 }
             }
-            found.extend(
-                reached
-                    .drain(..)
-                    .map(|rank| (blocks[rank], (group, std::mem::take(&mut live[rank])))),
-            );
-            for &(rank, _) in self.defined[group].iter() {
-                killed[rank as usize] = 0;
+            for rank in reached.drain(..) {
+                found.push((blocks[rank], (group, std::mem::take(&mut sets[rank].0))));
+            }
+            for mention in &by_group[group] {
+                sets[mention.rank as usize].1 = 0;
             }
         }
-        Lists::group(function.blocks().len(), found.iter().copied())
+        self.words.regroup(function.blocks().len(), found.iter().copied());
     }
 }
 

@@ -21,12 +21,19 @@ pub struct Frequency {
 }
 
 impl Frequency {
-    /// Estimates the frequencies of `function`.
-    pub(crate) fn new(function: &Function, order: &Order, loops: &Loops) -> Self {
-        let probability = probabilities(function, loops);
+    /// Estimates the frequencies of `function`, in the buffers of `old`.
+    pub(crate) fn new(
+        function: &Function,
+        order: &Order,
+        loops: &Loops,
+        old: Option<Self>,
+    ) -> Self {
+        let (mut blocks, mut edges, mut probability) =
+            old.map(|old| (old.blocks, old.edges, old.probability)).unwrap_or_default();
+        find_probabilities(function, loops, &mut probability);
         let trips = trips(function, order, loops, &probability);
-        let mut blocks = IdVec::filled(0.0f64, function.blocks().len());
-        let mut edges = IdVec::filled(0.0, function.edges().len());
+        blocks.reset(0.0f64, function.blocks().len());
+        edges.reset(0.0, function.edges().len());
         blocks[function.entry()] = 1.0;
         for &block in order.blocks() {
             let estimate = blocks[block] * loops.headed_by(block).map_or(1.0, |this| trips[this]);
@@ -34,8 +41,8 @@ impl Frequency {
             for edge in function.edges_out(block) {
                 let target = function.target(edge);
                 let is_only_way =
-                    function.edges_in(target).len() == 1 && target != function.entry();
-                let given = function.frequency(target).filter(|_| is_only_way);
+                    || function.edges_in(target).len() == 1 && target != function.entry();
+                let given = function.frequency(target).filter(|_| is_only_way());
                 edges[edge] = given.unwrap_or(blocks[block] * probability[edge]).min(MAX_WEIGHT);
                 if order.is_forward(function, edge) {
                     blocks[target] += edges[edge];
@@ -64,8 +71,8 @@ impl Frequency {
     }
 }
 
-fn probabilities(function: &Function, loops: &Loops) -> IdVec<Edge, f64> {
-    let mut probability = IdVec::filled(1.0, function.edges().len());
+fn find_probabilities(function: &Function, loops: &Loops, probability: &mut IdVec<Edge, f64>) {
+    probability.reset(1.0, function.edges().len());
     let has_choice = |&block: &Block| {
         function.edges_out(block).len() > 1
             || function.edges_out(block).any(|edge| function.probability(edge).is_some())
@@ -97,7 +104,6 @@ fn probabilities(function: &Function, loops: &Loops) -> IdVec<Edge, f64> {
             };
         }
     }
-    probability
 }
 
 /// Whether `edge` leads to a cold block, perhaps through a block that only splits the edge.

@@ -34,7 +34,7 @@ pub struct ReadAfterInOut {
 /// assert_eq!(fault.to_string(), "x should not be read after in/out usage");
 /// ```
 pub fn verify_inout(function: &Function) -> impl Iterator<Item = ReadAfterInOut> + '_ {
-    let order = Order::new(function);
+    let order = Order::new(function, None);
     let liveness = Liveness::of_every_argument(function, &order);
     let blocks = function.blocks().filter(move |&block| order.is_reachable(block));
     let uses = blocks.flat_map(|block| function.block_insts(block)).flat_map(|inst| {

@@ -40,7 +40,7 @@ pub struct LiveSets<'f> {
 impl<'f> LiveSets<'f> {
     /// Computes the sets of `function`.
     pub fn new(function: &'f Function) -> Self {
-        let order = Order::new(function);
+        let order = Order::new(function, None);
         Self { function, liveness: Liveness::of_every_argument(function, &order), order }
     }
 

@@ -7,12 +7,13 @@
 //!
 //! where `uses(b)` is what `b` reads before it defines it, and an argument counts only if its
 //! parameter is needed. [`crossings`](super::crossings) solves them for the blocks' entries. One
-//! backward pass over each block then finds the operands at which values die.
+//! backward pass over each block then finds the operands at which values die. Where
+//! [next uses](NextUses) are wanted too, their backward pass does that.
 
 use std::cell::OnceCell;
 
-use super::Order;
 use super::crossings::{Crossings, Group};
+use super::{NextUse, NextUses, Order};
 use crate::index::{Id, IdVec, Lists};
 use crate::ir::{Block, Function, Value};
 
@@ -30,35 +31,36 @@ pub(crate) struct LiveSet {
 /// Which values are live where, in the reachable blocks.
 #[derive(Clone, Debug)]
 pub struct Liveness {
-    /// The live-in sets as sparse bit sets over `values`, in which each value has a `number`.
-    words: Lists<Block, (Group, u64)>,
-    values: Vec<Value>,
-    number: IdVec<Value, u32>,
+    /// The live-in sets, as sparse bit sets.
+    sets: Crossings,
     /// The same sets as lists, once they are asked for.
     lists: OnceCell<Lists<Block, Value>>,
-    needed: IdVec<Value, bool>,
     dies: Vec<bool>,
 }
 
 impl Liveness {
-    /// Computes the liveness of `function`.
-    pub(crate) fn new(function: &Function, order: &Order) -> Self {
-        Self::compute(function, order, false)
+    /// Computes the liveness of `function`, in the buffers of `old`.
+    pub(crate) fn new(function: &Function, order: &Order, old: Option<Self>) -> Self {
+        Self::of_blocks(function, order, old).with_deaths(function, order)
     }
 
     /// The same, as if every parameter were read.
     pub(super) fn of_every_argument(function: &Function, order: &Order) -> Self {
-        Self::compute(function, order, true)
+        let mut sets = Crossings::default();
+        sets.compute(function, order, true);
+        Self { sets, lists: OnceCell::new(), dies: Vec::new() }.with_deaths(function, order)
     }
 
-    fn compute(function: &Function, order: &Order, reads_all: bool) -> Self {
-        let crossings = Crossings::find(function, order, reads_all);
-        let words = crossings.explore(function, order);
-        let Crossings { values, number, needed, .. } = crossings;
-        let mut liveness =
-            Self { words, values, number, lists: OnceCell::new(), needed, dies: Vec::new() };
-        liveness.dies = liveness.deaths(function, order);
-        liveness
+    /// Only the live-in sets. [`Self::dies`] is left empty.
+    pub(super) fn of_blocks(function: &Function, order: &Order, old: Option<Self>) -> Self {
+        let (mut sets, mut dies) = old.map(|old| (old.sets, old.dies)).unwrap_or_default();
+        sets.compute(function, order, false);
+        dies.clear();
+        Self { sets, lists: OnceCell::new(), dies }
+    }
+
+    pub(super) fn take_deaths_from(&mut self, next_uses: &NextUses) {
+        self.dies.extend(next_uses.after().iter().map(|&it| it == NextUse::NEVER.distance));
     }
 
     /// The values that are live on entry to `block`, in ascending order, without its parameters.
@@ -71,10 +73,10 @@ impl Liveness {
     #[inline]
     pub fn live_ins_per_block(&self) -> &Lists<Block, Value> {
         self.lists.get_or_init(|| {
-            let total = self.words.ids().map(|block| self.len(block)).sum();
-            let mut lists = Lists::with_capacity(self.words.ids().len(), total);
-            for block in self.words.ids() {
-                lists.push_with(|list| self.visit(block, |value| list.push(value)));
+            let total = self.sets.words.ids().map(|block| self.len(block)).sum();
+            let mut lists = Lists::with_capacity(self.sets.words.ids().len(), total);
+            for block in self.sets.words.ids() {
+                lists.push_with(|list| self.append(block, list, |value| value));
             }
             lists
         })
@@ -83,8 +85,27 @@ impl Liveness {
     /// Calls `visit` on each of [`Self::live_in`], and needs no lists.
     #[inline]
     pub(super) fn visit(&self, block: Block, mut visit: impl FnMut(Value)) {
-        for &word in self.words[block].iter() {
+        for &word in self.sets.words[block].iter() {
             self.visit_word(word, &mut visit);
+        }
+    }
+
+    /// Appends to `list` what `item` makes of each of [`Self::live_in`].
+    #[inline]
+    pub(super) fn append<T>(
+        &self,
+        block: Block,
+        list: &mut Vec<T>,
+        mut item: impl FnMut(Value) -> T,
+    ) {
+        for &(group, mut bits) in &self.sets.words[block] {
+            let values = &self.sets.values[64 * group.index()..];
+            // A range knows its length, so the list checks its room only once.
+            list.extend((0..bits.count_ones()).map(|_| {
+                let value = values[bits.trailing_zeros() as usize];
+                bits &= bits - 1;
+                item(value)
+            }));
         }
     }
 
@@ -93,19 +114,22 @@ impl Liveness {
         let word = |values: &[Value]| {
             values.iter().rev().fold(0, |bits, &it| bits << 1 | u64::from(test(it)))
         };
-        Mask(self.values.chunks(64).map(word).collect())
+        Mask(self.sets.values.chunks(64).map(word).collect())
     }
 
     /// How many values are live on entry to `block`.
     #[inline]
     pub(super) fn len(&self, block: Block) -> usize {
-        self.words[block].iter().map(|word| word.1.count_ones() as usize).sum()
+        self.sets.words[block].iter().map(|word| word.1.count_ones() as usize).sum()
     }
 
     /// How many values of `mask` are live on entry to `block`.
     #[inline]
     pub(super) fn count(&self, block: Block, mask: &Mask) -> u32 {
-        self.words[block].iter().map(|&(group, bits)| (bits & mask.0[group]).count_ones()).sum()
+        self.sets.words[block]
+            .iter()
+            .map(|&(group, bits)| (bits & mask.0[group]).count_ones())
+            .sum()
     }
 
     /// Calls `visit` on each value of `mask` that is live on entry to just one of two blocks, and
@@ -119,7 +143,7 @@ impl Liveness {
         mut visit: impl FnMut(Value, bool),
     ) {
         let (mut old, mut new) =
-            (previous.map_or(&[][..], |it| &self.words[it]), &self.words[next]);
+            (previous.map_or(&[][..], |it| &self.sets.words[it]), &self.sets.words[next]);
         let group = |words: &[(Group, u64)]| words.first().map_or(Group(u32::MAX), |word| word.0);
         while !old.is_empty() || !new.is_empty() {
             let first = group(old).min(group(new));
@@ -142,11 +166,11 @@ impl Liveness {
         for group in set.used.drain(..) {
             set.words[group.index()] = 0;
         }
-        if set.words.len() * 64 < self.values.len() {
-            set.words.resize(self.values.len().div_ceil(64), 0);
+        if set.words.len() * 64 < self.sets.values.len() {
+            set.words.resize(self.sets.values.len().div_ceil(64), 0);
         }
         for block in blocks {
-            for &(group, bits) in &self.words[block] {
+            for &(group, bits) in &self.sets.words[block] {
                 set.words[group.index()] |= bits;
                 set.used.push(group);
             }
@@ -156,13 +180,13 @@ impl Liveness {
     /// Whether `value` is in a set that was [loaded](Self::load).
     #[inline]
     pub(crate) fn is_in(&self, set: &LiveSet, value: Value) -> bool {
-        let number = self.number[value];
+        let number = self.sets.number[value];
         set.words.get(number as usize / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
     }
 
     #[inline]
     fn word(&self, block: Block, group: Group) -> u64 {
-        let words = &self.words[block];
+        let words = &self.sets.words[block];
         let index = if words.len() < 2 { 0 } else { words.partition_point(|word| word.0 < group) };
         words.get(index).filter(|word| word.0 == group).map_or(0, |word| word.1)
     }
@@ -170,7 +194,7 @@ impl Liveness {
     #[inline]
     fn visit_word(&self, (group, mut bits): (Group, u64), mut visit: impl FnMut(Value)) {
         while bits != 0 {
-            visit(self.values[64 * group.index() + bits.trailing_zeros() as usize]);
+            visit(self.sets.values[64 * group.index() + bits.trailing_zeros() as usize]);
             bits &= bits - 1;
         }
     }
@@ -178,20 +202,20 @@ impl Liveness {
     /// Whether `value` is in [`Self::live_in`].
     #[inline]
     pub fn is_live_in(&self, block: Block, value: Value) -> bool {
-        let number = self.number[value];
+        let number = self.sets.number[value];
         self.word(block, Group(number / 64)) >> (number % 64) & 1 == 1
     }
 
     /// Whether some instruction reads `value`, directly or through parameters.
     #[inline]
     pub fn is_needed(&self, value: Value) -> bool {
-        self.needed[value]
+        self.sets.needed[value]
     }
 
     /// The parameters of `block` that are needed.
     #[inline]
     pub fn live_params(&self, function: &Function, block: Block) -> impl Iterator<Item = Value> {
-        function.params(block).iter().copied().filter(|&param| self.needed[param])
+        function.params(block).iter().copied().filter(|&param| self.sets.needed[param])
     }
 
     /// For each of [`Function::all_operands`], whether what it reads or writes is dead once its
@@ -203,41 +227,41 @@ impl Liveness {
 
     /// In each block, the last mention of a value dies unless an edge carries it, and an earlier
     /// one dies if the next mention defines the value anew.
-    fn deaths(&self, function: &Function, order: &Order) -> Vec<bool> {
-        let mut dies = vec![true; function.all_operands().len()];
+    fn with_deaths(mut self, function: &Function, order: &Order) -> Self {
+        let mut dies = std::mem::take(&mut self.dies);
+        dies.resize(function.all_operands().len(), true);
         // The latest block that has said whether a value is live, and what it said.
         let mut known = IdVec::filled((u32::MAX, false), function.values().len());
-        let mut live_out = LiveSet::default();
-        for &block in
-            order.blocks().iter().filter(|&&block| !function.block_operands(block).is_empty())
-        {
+        let (mut live_out, is_ssa) = (LiveSet::default(), function.is_known_normal());
+        for &block in order.blocks().iter().filter(|&&block| !function.only_splits_edge(block)) {
             let here = block.index() as u32;
             self.load(&mut live_out, function.edges_out(block).map(|edge| function.target(edge)));
             for edge in function.edges_out(block) {
-                for it in function.bindings(edge).filter(|it| self.needed[it.0]) {
-                    known[it.1] = (here, true);
+                for (_, arg) in function.bindings(edge).filter(|it| self.is_needed(it.0)) {
+                    known[arg] = (here, true);
                 }
             }
             let is_live = |(said_in, is_live), value| {
                 if said_in == here { is_live } else { self.is_in(&live_out, value) }
             };
             for inst in function.block_insts(block).rev() {
-                let (operands, dies) =
-                    (function.operands(inst), &mut dies[function.operand_span(inst)]);
-                for (result, dies) in operands.iter().zip(&mut *dies).filter(|it| it.0.is_def()) {
-                    *dies = !is_live(
-                        std::mem::replace(&mut known[result.value], (here, false)),
-                        result.value,
-                    );
+                let span = function.operand_span(inst);
+                let (operands, dies) = (&function.all_operands()[span.clone()], &mut dies[span]);
+                for (operand, dies) in operands.iter().zip(&mut *dies) {
+                    *dies = !is_live(known[operand.value], operand.value);
                 }
-                for (input, dies) in operands.iter().zip(dies).filter(|it| it.0.is_use()) {
-                    *dies = !is_live(known[input.value], input.value);
+                // In SSA nothing above a definition asks about its value, and no input is a result.
+                for result in operands.iter().filter(|it| !is_ssa && it.is_def()) {
+                    known[result.value] = (here, false);
+                    for (input, dies) in operands.iter().zip(&mut *dies) {
+                        *dies |= input.is_use() && input.value == result.value;
+                    }
                 }
-                for it in operands.iter().filter(|it| it.reads()) {
-                    known[it.value] = (here, true);
+                for operand in operands.iter().filter(|it| is_ssa || it.reads()) {
+                    known[operand.value] = (here, true);
                 }
             }
         }
-        dies
+        Self { dies, ..self }
     }
 }

@@ -3,6 +3,7 @@
 mod context;
 mod crossings;
 mod dominators;
+mod facts;
 mod frequency;
 mod inout;
 mod live_sets;

@@ -7,13 +7,16 @@
 use std::ops::Range;
 
 use super::{Context, Liveness};
-use crate::index::IdVec;
-use crate::ir::{Block, Edge, Function, Value};
+use crate::index::{Id, IdVec};
+use crate::ir::{Block, Edge, Function, Operand, Value};
 
 /// The length of an edge that is taken half of the time. Each further halving adds as much.
 const HALVING_LENGTH: f32 = 16.0;
 /// The length of a call, in instructions.
 const CALL_LENGTH: u32 = 8;
+
+/// The distance of a live value whose next use is too far off to be found.
+const FAR: u32 = u32::MAX - 1;
 
 /// How soon a value is read again.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,33 +44,38 @@ pub struct NextUses {
     of_param: IdVec<Value, NextUse>,
     after: Vec<u32>,
     reloads: IdVec<Value, f32>,
+    /// The buffers of the walk.
+    next: IdVec<Value, NextUse>,
+    warm: Vec<Value>,
 }
 
 impl NextUses {
-    /// Computes the distances.
-    pub(crate) fn new(cx: &Context<'_>) -> Self {
+    /// Computes the distances, in the buffers of `old`. It does not read [`Liveness::dies`].
+    pub(super) fn new(cx: &Context<'_>, liveness: &Liveness, old: Option<Self>) -> Self {
         let (function, order, loops) = (cx.function(), cx.order(), cx.loops());
-        let values = function.values().len();
-        let mut walk = Walk {
-            cx,
-            function,
-            liveness: cx.liveness(),
-            next: IdVec::filled(NextUse::NEVER, values),
+        let mut result = old.unwrap_or_else(|| Self {
+            live_in: Vec::with_capacity(
+                (function.blocks().filter(|&it| !function.only_splits_edge(it)))
+                    .map(|it| liveness.len(it))
+                    .sum(),
+            ),
+            spans: IdVec::default(),
+            of_param: IdVec::default(),
+            after: Vec::new(),
+            reloads: IdVec::default(),
+            next: IdVec::default(),
             warm: Vec::new(),
-            result: Self {
-                live_in: Vec::with_capacity(
-                    function
-                        .blocks()
-                        .filter(|&it| !function.only_splits_edge(it))
-                        .map(|it| cx.liveness().len(it))
-                        .sum(),
-                ),
-                spans: IdVec::filled(0..0, function.blocks().len()),
-                of_param: IdVec::filled(NextUse::NEVER, values),
-                after: vec![u32::MAX; function.all_operands().len()],
-                reloads: IdVec::filled(0.0, values),
-            },
-        };
+        });
+        let values = function.values().len();
+        result.live_in.clear();
+        result.spans.reset(0..0, function.blocks().len());
+        result.of_param.reset(NextUse::NEVER, values);
+        result.after.clear();
+        result.after.resize(function.all_operands().len(), u32::MAX);
+        result.reloads.reset(0.0, values);
+        let next = std::mem::take(&mut result.next).refilled(NextUse::NEVER, values);
+        let warm = std::mem::take(&mut result.warm);
+        let mut walk = Walk { cx, function, liveness, next, warm, result };
         // A first pass tells each loop header about the uses in its loop. A use that only a path
         // with two back edges reaches is past a loop exit, and so far away in any case.
         let backwards =
@@ -78,7 +86,7 @@ impl NextUses {
         for &block in backwards() {
             walk.block(block, cx.frequency().block(block) as f32);
         }
-        walk.result
+        Self { next: walk.next, warm: walk.warm, ..walk.result }
     }
 
     /// Each of [`Liveness::live_in`] with its next use. Empty for a block that
@@ -96,7 +104,7 @@ impl NextUses {
     }
 
     /// For each of [`Function::all_operands`], the distance from the start of its block to the
-    /// first use of its value after its instruction.
+    /// first use of its value after its instruction. It is `u32::MAX` just where the value dies.
     #[inline]
     pub fn after(&self) -> &[u32] {
         &self.after
@@ -123,54 +131,54 @@ struct Walk<'a, 'f> {
 impl Walk<'_, '_> {
     fn block(&mut self, block: Block, weight: f32) {
         let function = self.function;
-        let calls =
-            function.block_insts(block).filter(|&inst| self.cx.is_call(inst)).count() as u32;
-        let mut distance = function.block_insts(block).len() as u32 + calls * CALL_LENGTH;
+        let insts = function.block_insts(block);
+        let mut calls = self.cx.calls_in(block) as u32;
+        let mut distance = insts.len() as u32 + calls * CALL_LENGTH;
         self.warm.clear();
         for edge in function.edges_out(block) {
             self.edge(edge, distance, calls > 0);
         }
-        for inst in function.block_insts(block).rev() {
+        for inst in insts.rev() {
             distance -= 1;
-            let operands = function.operands(inst);
-            for (operand, after) in
-                operands.iter().zip(&mut self.result.after[function.operand_span(inst)])
-            {
-                *after = self.next[operand.value].distance;
-                if operand.is_def() {
-                    self.next[operand.value] = NextUse::NEVER;
+            let span = function.operand_span(inst);
+            let operands = &function.all_operands()[span.clone()];
+            if calls > 0 {
+                if self.cx.is_call(inst) {
+                    (distance, calls) = (distance - CALL_LENGTH, calls - 1);
+                    self.cross_call(operands, weight);
                 }
+                self.warm.extend(operands.iter().map(|operand| operand.value));
             }
-            if self.cx.is_call(inst) {
-                distance -= CALL_LENGTH;
-                for value in self.warm.drain(..) {
-                    let chance = std::mem::take(&mut self.next[value].chance);
-                    self.result.reloads[value] += weight * chance.min(1.0);
-                }
-            }
-            for operand in operands.iter().filter(|operand| operand.is_use()) {
-                self.next[operand.value] = NextUse { distance, chance: 1.0 };
-                if calls > 0 {
-                    self.warm.push(operand.value);
-                }
-            }
+            step(operands, distance, &mut self.next, &mut self.result.after[span]);
         }
-        let mut take = |value| {
-            let next: NextUse = std::mem::replace(&mut self.next[value], NextUse::NEVER);
-            NextUse { chance: next.chance.min(1.0), ..next }
+        let next = &mut *self.next;
+        let mut take = |value: Value| {
+            let next = std::mem::replace(&mut next[value.index()], NextUse::NEVER);
+            NextUse { chance: if next.chance < 1.0 { next.chance } else { 1.0 }, ..next }
         };
-        for &param in function.params(block).iter() {
+        for &param in function.params(block) {
             self.result.of_param[param] = take(param);
         }
         let (all, span) = (&mut self.result.live_in, &mut self.result.spans[block]);
         if span.start == span.end {
             span.start = all.len() as u32;
-            self.liveness.visit(block, |value| all.push((value, take(value))));
+            self.liveness.append(block, all, |value| (value, take(value)));
             span.end = all.len() as u32;
         } else {
-            for it in all[span.start as usize..span.end as usize].iter_mut() {
-                it.1 = take(it.0);
+            for (value, next) in &mut all[span.start as usize..span.end as usize] {
+                *next = take(*value);
             }
+        }
+    }
+
+    /// Each value that is used past a call with these operands may have to be reloaded for that.
+    fn cross_call(&mut self, operands: &[Operand], weight: f32) {
+        for result in operands.iter().filter(|operand| operand.is_def()) {
+            self.next[result.value].chance = 0.0;
+        }
+        for value in self.warm.drain(..) {
+            let chance = std::mem::take(&mut self.next[value].chance);
+            self.result.reloads[value] += weight * chance.min(1.0);
         }
     }
 
@@ -187,23 +195,44 @@ impl Walk<'_, '_> {
         while let Some(next) = function.past_edge_split(edge) {
             (edge, length) = (next, length + 1);
         }
+        let all = &mut *self.next;
         let mut merge = |value: Value, beyond: NextUse| {
-            let next = &mut self.next[value];
-            next.distance = next.distance.min(beyond.distance.saturating_add(length));
+            let next = &mut all[value.index()];
+            next.distance = next.distance.min(beyond.distance.min(FAR - length) + length);
             next.chance += probability * beyond.chance;
         };
         let beyond = self.result.live_in(function.target(edge));
         for &(value, next) in beyond.iter() {
             merge(value, next);
         }
+        if beyond.is_empty() {
+            // The edge may close a cycle that is no natural loop, and lead to a block not yet walked.
+            self.liveness.visit(function.target(edge), |value| merge(value, NextUse::NEVER));
+        }
         if has_calls {
-            self.warm.extend(beyond.iter().filter(|it| it.1.chance > 0.0).map(|it| it.0));
+            self.warm.extend(beyond.iter().map(|it| it.0));
         }
         for (param, arg) in function.bindings(edge).filter(|pair| self.liveness.is_needed(pair.0)) {
             merge(arg, self.result.of_param[param]);
             if has_calls {
                 self.warm.push(arg);
             }
+        }
+    }
+}
+
+/// Goes back over an instruction at `distance`, and notes each operand's next use in `after`.
+#[inline]
+fn step(operands: &[Operand], distance: u32, next: &mut [NextUse], after: &mut [u32]) {
+    let before = [NextUse { distance, chance: 1.0 }, NextUse::NEVER];
+    for (index, operand) in operands.iter().enumerate() {
+        let next = &mut next[operand.value.index()];
+        after[index] = std::mem::replace(next, before[usize::from(operand.is_def())]).distance;
+        // An earlier operand of this instruction has read the value too.
+        if after[index] == distance
+            && let Some(earlier) = operands.iter().position(|it| it.value == operand.value)
+        {
+            after[index] = after[earlier];
         }
     }
 }

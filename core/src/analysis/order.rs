@@ -1,6 +1,8 @@
 //! A depth-first walk of the blocks, and the linear order that it gives the instructions.
 
-use crate::index::{Id, IdVec};
+use smallvec::SmallVec;
+
+use crate::index::{Id, IdVec, Ids};
 use crate::ir::{Block, Edge, Function, Inst};
 
 /// A moment in the linear order. Each instruction has four.
@@ -90,26 +92,37 @@ pub struct Order {
     rank: IdVec<Block, u32>,
     /// The first position of each of `blocks`, and then the end.
     starts: Vec<Position>,
+    /// For each reachable block: its first position, and the one past it.
+    bounds: IdVec<Block, [Position; 2]>,
     /// The blocks as the walk first met them, each with its parent's index in this list.
     pub(super) pre_order: Vec<(Block, u32)>,
     has_cycles: bool,
+    /// The walk's stack: a block, its index in `pre_order`, and the edges that are left.
+    stack: Vec<(Block, u32, Ids<Edge>)>,
 }
 
 impl Order {
-    /// Walks `function`.
-    pub(crate) fn new(function: &Function) -> Self {
+    /// Walks `function`, in the buffers of `old`.
+    pub(crate) fn new(function: &Function, old: Option<Self>) -> Self {
         const ON_STACK: u32 = UNREACHED - 1;
-        let (entry, count) = (function.entry(), function.blocks().len());
-        let mut rank = IdVec::filled(UNREACHED, count);
-        let (mut blocks, mut pre_order) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut has_cycles = false;
-        let mut stack = Vec::with_capacity(count);
+        // A finished block from which no branch is reached, and any other.
+        const ENDING: u32 = 0;
+        const BRANCHING: u32 = 1;
+        let (mut blocks, mut rank, mut starts, mut bounds, mut pre_order, mut stack) = old
+            .map(|old| (old.blocks, old.rank, old.starts, old.bounds, old.pre_order, old.stack))
+            .unwrap_or_default();
+        let (entry, mut has_cycles) = (function.entry(), false);
+        rank.reset(UNREACHED, function.blocks().len());
+        blocks.clear();
+        pre_order.clear();
         stack.push((entry, 0, function.edges_out(entry)));
         rank[entry] = ON_STACK;
         pre_order.push((entry, 0));
         while let Some((block, number, edges)) = stack.last_mut() {
             let Some(next) = edges.next().map(|edge| function.target(edge)) else {
-                rank[*block] = 0;
+                let mut edges = function.edges_out(*block);
+                let ends = edges.len() < 2 && edges.all(|it| rank[function.target(it)] == ENDING);
+                rank[*block] = if ends { ENDING } else { BRANCHING };
                 blocks.push(*block);
                 stack.pop();
                 continue;
@@ -121,14 +134,19 @@ impl Order {
                 stack.push((next, pre_order.len() as u32 - 1, function.edges_out(next)));
             }
         }
-        let blocks = endings_last(function, blocks);
-        let mut starts = Vec::with_capacity(blocks.len() + 1);
+        blocks.reverse();
+        let endings: SmallVec<[Block; 32]> =
+            blocks.extract_if(.., |it| rank[*it] == ENDING).collect();
+        blocks.extend_from_slice(&endings);
+        starts.clear();
+        bounds.reset([Position::END; 2], rank.len());
         starts.push(Position::default());
         for (index, &block) in blocks.iter().enumerate() {
             rank[block] = index as u32;
-            starts.push(starts[index].skip(function.block_insts(block).len()));
+            bounds[block] = [starts[index], starts[index].skip(function.block_insts(block).len())];
+            starts.push(bounds[block][1]);
         }
-        Self { blocks, rank, starts, pre_order, has_cycles }
+        Self { blocks, rank, starts, bounds, pre_order, has_cycles, stack }
     }
 
     /// The reachable blocks. Each comes after its dominators.
@@ -163,13 +181,13 @@ impl Order {
     /// The first position of a reachable block.
     #[inline]
     pub fn start(&self, block: Block) -> Position {
-        self.starts[self.rank(block)]
+        self.bounds[block][0]
     }
 
     /// The position just past a reachable block.
     #[inline]
     pub fn end(&self, block: Block) -> Position {
-        self.starts[self.rank(block) + 1]
+        self.bounds[block][1]
     }
 
     /// The block in which `position` lies, by binary search.
@@ -194,19 +212,4 @@ impl Order {
         let (start, first) = (self.start(block), function.first_inst(block).index());
         function.block_insts(block).map(move |inst| (inst, start.skip(inst.index() - first)))
     }
-}
-
-/// The reverse of `post_order`, with the blocks from which no branch is reached at the end.
-fn endings_last(function: &Function, mut post_order: Vec<Block>) -> Vec<Block> {
-    let mut is_ending = IdVec::filled(false, function.blocks().len());
-    let mut blocks = Vec::with_capacity(post_order.len());
-    post_order.retain(|&block| {
-        let mut edges = function.edges_out(block);
-        is_ending[block] = edges.len() < 2 && edges.all(|edge| is_ending[function.target(edge)]);
-        blocks.extend(is_ending[block].then_some(block));
-        !is_ending[block]
-    });
-    blocks.append(&mut post_order);
-    blocks.reverse();
-    blocks
 }

@@ -35,39 +35,48 @@ impl LiveRange {
 pub struct LiveRanges {
     by_start: Vec<LiveRange>,
     by_value: Lists<Value, LiveRange>,
+    /// The buffer of [`Sweep::latest`].
+    latest: IdVec<Value, u32>,
 }
 
 impl LiveRanges {
     /// The ranges of the values for which `wanted` holds.
     pub fn new(cx: &Context<'_>, wanted: impl Fn(Value) -> bool) -> Self {
+        Self::reusing(cx, wanted, None)
+    }
+
+    /// The same, in the buffers of `old`.
+    pub(crate) fn reusing(
+        cx: &Context<'_>,
+        wanted: impl Fn(Value) -> bool,
+        old: Option<Self>,
+    ) -> Self {
         let (function, order) = (cx.function(), cx.order());
         let count = function.values().len();
-        let ranges = Vec::with_capacity((2 * count).min(1 << 12));
+        let (mut ranges, mut by_value, latest) =
+            old.map(|old| (old.by_start, old.by_value, old.latest)).unwrap_or_default();
+        ranges.clear();
         let mut sweep = Sweep {
             cx,
             mask: cx.liveness().mask(&wanted),
             wanted,
             ranges,
-            latest: IdVec::filled(u32::MAX, count),
-            touched: Vec::new(),
+            latest: latest.refilled(u32::MAX, count),
+            touched: Vec::with_capacity(64),
         };
         let mut previous = None;
         for &block in order.blocks() {
             sweep.enter(previous.replace(block), block);
-            if function.block_operands(block).iter().any(|operand| (sweep.wanted)(operand.value)) {
-                for (inst, gap) in order.insts(function, block) {
-                    sweep.inst(inst, gap);
-                }
-            }
+            sweep.block(block);
         }
         let end = previous.map_or(Position::END, |last| order.end(last));
-        let mut ranges = sweep.ranges;
+        let Sweep { mut ranges, latest, .. } = sweep;
         for range in ranges.iter_mut() {
             range.to = range.to.min(end);
         }
-        ranges.shrink_to_fit();
-        let by_value = Lists::group(count, ranges.iter().map(|&range| (range.value, range)));
-        Self { by_start: ranges, by_value }
+        ranges.shrink_to(1 << 16);
+        by_value.regroup(count, ranges.iter().map(|&range| (range.value, range)));
+        Self { by_start: ranges, by_value, latest }
     }
 
     /// All ranges, in order of their starts.
@@ -119,6 +128,25 @@ impl<W: Fn(Value) -> bool> Sweep<'_, W> {
         self.touched = touched;
     }
 
+    /// Visits the instructions at which a wanted value begins or ends.
+    #[inline]
+    fn block(&mut self, block: Block) {
+        let (function, dies) = (self.cx.function(), self.cx.liveness().dies());
+        let operands = function.block_operands(block);
+        let first = function.operand_span(function.first_inst(block)).start;
+        let (mut insts, mut visited) = (self.cx.order().insts(function, block), first);
+        for (operand, index) in operands.iter().zip(first..) {
+            if (self.wanted)(operand.value)
+                && index >= visited
+                && (operand.is_def() || dies[index])
+                && let Some((inst, gap)) = insts.find(|it| function.operand_span(it.0).end > index)
+            {
+                self.inst(inst, gap);
+                visited = function.operand_span(inst).end;
+            }
+        }
+    }
+
     #[inline]
     fn inst(&mut self, inst: Inst, gap: Position) {
         let function = self.cx.function();
@@ -144,7 +172,7 @@ impl<W: Fn(Value) -> bool> Sweep<'_, W> {
             }
             self.touched.push(value);
         }
-        if !is_plain {
+        if !is_plain && self.ranges.len() > first_result + 1 {
             self.ranges[first_result..].sort_by_key(|range| range.from);
         }
         for index in first_result..self.ranges.len() {

@@ -19,9 +19,10 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    pub(super) fn all(cx: &Context<'_>) -> Vec<Self> {
+    pub(super) fn all(cx: &Context<'_>, old: Option<Vec<Self>>) -> Vec<Self> {
         let (function, machine) = (cx.function(), cx.machine());
-        let mut all = Vec::with_capacity(function.insts().len() / 4);
+        let mut all = old.unwrap_or_default();
+        all.clear();
         for &block in cx.order().blocks() {
             let weight = cx.frequency().block(block) as f32;
             for (inst, gap) in cx.order().insts(function, block).filter(|e| !function.is_plain(e.0))
@@ -37,9 +38,11 @@ impl Reservation {
                         late |= machine.aliases(reg);
                     }
                 }
-                let moments = [(gap.early(), early), (gap.late(), late)].into_iter();
-                let taken = moments.filter(|moment| !moment.1.is_empty());
-                all.extend(taken.map(|(at, regs)| Self { at, inst, weight, regs }));
+                for (at, regs) in [(gap.early(), early), (gap.late(), late)] {
+                    if !regs.is_empty() {
+                        all.push(Self { at, inst, weight, regs });
+                    }
+                }
             }
         }
         all

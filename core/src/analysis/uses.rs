@@ -74,11 +74,13 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub(super) fn new(cx: &Context<'_>) -> Self {
+    pub(super) fn new(cx: &Context<'_>, old: Option<Self>) -> Self {
+        let (mut positions, mut edges, is_narrow) =
+            old.map(|old| (old.positions, old.edges, old.is_narrow)).unwrap_or_default();
         let (function, machine) = (cx.function(), cx.machine());
         let values = function.all_operands().iter().map(|operand| operand.value);
-        let mut lists = Lists::filling(function.values().len(), values);
-        let mut is_narrow = IdVec::filled(false, function.values().len());
+        let mut lists = positions.filling(function.values().len(), values);
+        let mut is_narrow = is_narrow.refilled(false, function.values().len());
         for &block in cx.order().blocks() {
             let frequency = cx.frequency().block(block) as f32;
             for (inst, gap) in cx.order().insts(function, block) {
@@ -97,14 +99,14 @@ impl Uses {
                 }
             }
         }
-        let mut ends = Vec::new();
+        let mut ends = Vec::with_capacity(2 * function.argument_count());
         for edge in function.edges() {
             for (param, arg) in function.bindings(edge).filter(|it| cx.liveness().is_needed(it.0)) {
                 ends.extend([(param, edge), (arg, edge)]);
             }
         }
-        let edges = Lists::group(function.values().len(), ends.iter().copied());
-        Self { positions: lists.finish(), edges, is_narrow }
+        edges.regroup(function.values().len(), ends.iter().copied());
+        Self { positions, edges, is_narrow }
     }
 
     /// The uses of `value` in the order of their instructions. In strict SSA the first is its

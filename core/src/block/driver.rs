@@ -1,15 +1,15 @@
 //! The driver: lower, walk the blocks, join their boundaries, and emit.
 
-use super::edges::{self, Sides};
+use super::edges::{self, Differences};
 use super::walk::Walk;
 use super::{AllocError, Allocator, BlockAllocation, BlockAllocator, Strategy};
 use crate::allocation::{Allocation, Effort, Location, Slot};
 use crate::analysis::Context;
 use crate::derive::{is_normal, lower};
 use crate::emit::boundary::SharedBoundaries;
-use crate::emit::{Cycles, Refinements, Sequencer, finish, rematerialize};
-use crate::index::IdVec;
-use crate::ir::{Block, Function, Inst, Value};
+use crate::emit::constraints::Placer;
+use crate::emit::{Cycles, Finisher, Refinements, rematerialize};
+use crate::ir::{Block, Function, Inst};
 use crate::machine::BankSpec;
 use crate::validate::{Invalid, has_registers, place_in_isolation};
 
@@ -17,8 +17,8 @@ use crate::validate::{Invalid, has_registers, place_in_isolation};
 #[derive(Debug, Default)]
 pub struct Driver {
     walk: Walk,
-    sides: IdVec<Value, Sides>,
-    sequencer: Sequencer,
+    differences: Differences,
+    finisher: Finisher,
     refinements: Refinements,
     result: Option<Allocation>,
     effort: Effort,
@@ -65,21 +65,13 @@ impl Driver {
                 "the strategy's order does not list each block once".into(),
             ));
         }
-        cx.phase("edges", || edges::resolve(cx, walk, &mut self.sides));
+        cx.phase("edges", || edges::resolve(cx, walk, &mut self.differences));
         walk.trim();
-        let Walk { placer, boundaries, .. } = walk;
+        let Placer { record, file, .. } = &mut walk.placer;
         if self.refinements.rematerializes {
-            rematerialize(function, &mut placer.record);
+            rematerialize(function, record);
         }
-        let entry = |block| boundaries.entry(block);
-        self.result = Some(finish(
-            cx,
-            &placer.record,
-            &mut placer.file,
-            &mut self.sequencer,
-            self.refinements,
-            entry,
-        ));
+        self.result = Some(self.finisher.run(cx, record, file, self.refinements));
         Ok(())
     }
 
@@ -121,7 +113,7 @@ impl Driven {
     /// Chooses how cycles of moves are broken.
     #[must_use]
     pub fn with_cycles(mut self, cycles: Cycles) -> Self {
-        self.driver.sequencer.cycles = cycles;
+        self.driver.finisher.sequencer.cycles = cycles;
         self
     }
 
@@ -156,7 +148,7 @@ fn check_cycles(function: &Function, cycles: Cycles) -> Result<(), AllocError> {
 impl Allocator for Driven {
     fn allocate(&mut self, cx: &Context<'_>) -> Result<Allocation, AllocError> {
         has_registers(cx.function())?;
-        check_cycles(cx.function(), self.driver.sequencer.cycles)?;
+        check_cycles(cx.function(), self.driver.finisher.sequencer.cycles)?;
         in_normal_form(cx, |cx| {
             (self.driver.result, self.driver.effort) = (None, Effort::default());
             self.strategy.allocate(cx, &mut self.driver)?;

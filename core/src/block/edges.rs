@@ -5,22 +5,47 @@ use crate::allocation::Point;
 use crate::analysis::{Context, LiveSet};
 use crate::emit::Resident;
 use crate::emit::record::{Place, Record};
-use crate::index::IdVec;
 use crate::ir::{Block, Edge, Value};
-use crate::machine::RegSet;
 
-/// Where a value is on the two sides of the edge in hand. Empty between edges.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sides {
-    before: Option<Resident>,
-    after: Option<Resident>,
+/// The residents on the two sides of an edge that the other side does not have just so.
+#[derive(Debug, Default)]
+pub(super) struct Differences {
+    leaving: Vec<Resident>,
+    arriving: Vec<Resident>,
 }
 
-pub(super) fn resolve(cx: &Context<'_>, walk: &mut Walk, sides: &mut IdVec<Value, Sides>) {
+impl Differences {
+    /// Each side is in order of its registers. If not, some that agree are listed too.
+    #[inline]
+    fn find(&mut self, before: &[Resident], after: &[Resident]) {
+        self.leaving.clear();
+        self.arriving.clear();
+        let (mut i, mut j) = (0, 0);
+        while let (Some(&old), Some(&new)) = (before.get(i), after.get(j)) {
+            if (old.value, old.reg) == (new.value, new.reg) && old.stored >= new.stored {
+                (i, j) = (i + 1, j + 1);
+            } else if old.reg <= new.reg {
+                self.leaving.push(old);
+                i += 1;
+            } else {
+                self.arriving.push(new);
+                j += 1;
+            }
+        }
+        self.leaving.extend(before[i..].iter().copied());
+        self.arriving.extend(after[j..].iter().copied());
+    }
+}
+
+#[inline]
+fn find(residents: &[Resident], value: Value) -> Option<Resident> {
+    residents.iter().copied().find(|resident| resident.value == value)
+}
+
+pub(super) fn resolve(cx: &Context<'_>, walk: &mut Walk, differences: &mut Differences) {
     let function = cx.function();
-    sides.reset(Sides::default(), function.values().len());
     let Walk { placer, boundaries, shared, live, .. } = walk;
-    let mut joiner = Joiner { cx, record: &mut placer.record, boundaries, sides, live };
+    let mut joiner = Joiner { cx, record: &mut placer.record, boundaries, differences, live };
     for block in function.blocks().filter(|&block| !joiner.boundaries.is_inherited(block)) {
         cx.liveness().load(joiner.live, [block]);
         let (entry, start) =
@@ -45,7 +70,7 @@ struct Joiner<'a> {
     cx: &'a Context<'a>,
     record: &'a mut Record,
     boundaries: &'a Boundaries,
-    sides: &'a mut IdVec<Value, Sides>,
+    differences: &'a mut Differences,
     /// What is live into the block in hand.
     live: &'a mut LiveSet,
 }
@@ -73,44 +98,35 @@ impl Joiner<'_> {
         bindings: impl Iterator<Item = (Value, Value)>,
         [arg_slot, param_slot]: [fn(Value) -> Place; 2],
     ) {
-        let Self { cx, record, sides, live, .. } = self;
-        for &resident in before.iter() {
-            sides[resident.value].before = Some(resident);
-        }
-        for &resident in after.iter() {
-            sides[resident.value].after = Some(resident);
-        }
+        let Self { cx, record, differences, live, .. } = self;
         let place =
             |side: Option<Resident>, slot| side.map_or(slot, |resident| Place::Reg(resident.reg));
         let liveness = cx.liveness();
         let is_live_in = |value| liveness.is_in(live, value);
 
         for (param, arg) in bindings.filter(|pair| liveness.is_needed(pair.0)) {
-            let (from, to) = (sides[arg].before, sides[param].after);
+            let (from, to) = (find(before, arg), find(after, param));
             record.evictions += u64::from(from.is_some() && to.is_none());
             let stored = from.is_some_and(|resident| resident.stored);
             record.transfer(arg, place(from, arg_slot(arg)), place(to, param_slot(param)), stored);
         }
-        for &Resident { value, reg, stored } in before {
-            match sides[value].after {
-                None if is_live_in(value) => record.evict(cx, at, value, reg, stored),
-                Some(wanted) if wanted.stored && !stored && is_live_in(value) => {
+        differences.find(before, after);
+        let Differences { leaving, arriving } = differences;
+        for &Resident { value, reg, stored } in leaving.iter().filter(|it| is_live_in(it.value)) {
+            match find(arriving, value) {
+                None => record.evict(cx, at, value, reg, stored),
+                Some(wanted) if wanted.stored && !stored => {
                     record.transfer(value, Place::Reg(reg), Place::Home(value), false);
                 }
-                _ => {}
+                Some(_) => {}
             }
         }
-        let mut held = RegSet::EMPTY;
-        for &Resident { value, reg, .. } in after {
-            held.insert(reg);
-            let from = place(std::mem::take(&mut sides[value]).before, Place::Home(value));
-            if from != Place::Reg(reg) && is_live_in(value) {
-                record.transfer(value, from, Place::Reg(reg), false);
-            }
+        for &Resident { value, reg, .. } in arriving.iter().filter(|it| is_live_in(it.value)) {
+            let from = place(find(leaving, value), Place::Home(value));
+            record.transfer(value, from, Place::Reg(reg), false);
         }
-        record.close_gap(cx, at, block, true, held);
-        for resident in before.iter() {
-            sides[resident.value] = Sides::default();
+        if record.has_open_gap() {
+            record.close_gap(cx, at, block, true, after.iter().map(|it| it.reg).collect());
         }
     }
 }

@@ -21,6 +21,8 @@ use crate::machine::{Reg, RegSet};
 pub struct Plan {
     ranges: Vec<(LiveRange, Reg)>,
     operands: Vec<Option<Reg>>,
+    /// The registers that it names.
+    named: RegSet,
 }
 
 impl Plan {
@@ -30,12 +32,14 @@ impl Plan {
     #[inline]
     pub fn keep(&mut self, range: LiveRange, reg: Reg) {
         self.ranges.push((range, reg));
+        self.named.insert(reg);
     }
 
     /// Gives `reg` to one operand, by its index among all, of a value that is otherwise in memory.
     #[inline]
     pub fn lend(&mut self, operand: usize, reg: Reg) {
         self.operands[operand] = Some(reg);
+        self.named.insert(reg);
     }
 }
 
@@ -51,8 +55,6 @@ pub struct Repair {
     owners: Vec<Option<Value>>,
     /// The start of the latest join at which each value arrived in a register.
     arrives_at: IdVec<Value, Position>,
-    /// The registers that the plan names.
-    named: RegSet,
     now: Position,
     /// The latest instruction with a repair, and how many have had one.
     repairs: Cell<(Option<Position>, u64)>,
@@ -68,6 +70,7 @@ impl Repair {
     /// Begins a plan for the function of `cx`, in which every value is in memory.
     pub fn new_plan(&mut self, cx: &Context<'_>) -> &mut Plan {
         self.plan.ranges.clear();
+        self.plan.named = RegSet::EMPTY;
         self.plan.operands.clear();
         self.plan.operands.resize(cx.function().all_operands().len(), None);
         &mut self.plan
@@ -82,8 +85,6 @@ impl Repair {
         self.arrives_at.reset(Position::END, values);
         self.owners.clear();
         self.owners.resize(cx.machine().regs().len(), None);
-        let lent = self.plan.operands.iter().flatten();
-        self.named = self.plan.ranges.iter().map(|entry| &entry.1).chain(lent).copied().collect();
         self.repairs.take();
         driver.run(cx, self)?;
         driver.effort().repairs += self.repairs.get().1;
@@ -116,7 +117,7 @@ impl Repair {
         }
         // A value that every edge would have to load can as well be loaded when it is needed.
         let may_wait = self.clean_up && self.note_arrivals(block, out);
-        for reg in self.named {
+        for reg in self.plan.named {
             let Some(value) =
                 self.owners[reg.index()].filter(|&v| self.reg_at(v, start) == Some(reg))
             else {
@@ -227,7 +228,7 @@ impl Repair {
 
     /// The free candidate, or else the one that holds only what the plan leaves in memory.
     fn spare(&self, request: &Request<'_>) -> Option<Reg> {
-        let closed = request.registers.unused_callee_saved() - self.named;
+        let closed = request.registers.unused_callee_saved() - self.plan.named;
         request.pick(request.free - closed).or_else(|| {
             let (reg, distance) =
                 request.furthest(request.candidates - closed, |value| self.distance(value))?;

@@ -7,6 +7,7 @@ use crate::allocation::Location;
 use crate::analysis::{Context, Decision, LiveSet};
 use crate::emit::boundary::SharedBoundaries;
 use crate::emit::constraints::{Failure, Placer, Step};
+use crate::emit::record::Definition;
 use crate::emit::{Preferences, RegisterFile, Resident};
 use crate::index::{IdVec, Ids};
 use crate::ir::{Block, Inst, Value};
@@ -94,13 +95,15 @@ pub struct BlockAllocation<'a> {
     cx: &'a Context<'a>,
     walk: &'a mut Walk,
     block: Block,
+    dies: &'a [bool],
     remaining: Ids<Inst>,
     has_entered: bool,
 }
 
 impl<'a> BlockAllocation<'a> {
     pub(super) fn new(cx: &'a Context<'a>, walk: &'a mut Walk, block: Block) -> Self {
-        Self { cx, walk, block, remaining: cx.function().block_insts(block), has_entered: false }
+        let (dies, remaining) = (cx.liveness().dies(), cx.function().block_insts(block));
+        Self { cx, walk, block, dies, remaining, has_entered: false }
     }
 
     /// The function and its analyses.
@@ -136,8 +139,8 @@ impl<'a> BlockAllocation<'a> {
         };
         let liveness = self.cx.liveness();
         liveness.load(live, [block]);
-        for &r in exit.iter().filter(|r| liveness.is_in(live, r.value)) {
-            placer.file.insert(r);
+        for &resident in exit.iter().filter(|it| liveness.is_in(live, it.value)) {
+            placer.file.insert(resident);
         }
         if self.cx.is_watched() {
             for Resident { value, reg, .. } in placer.file.residents() {
@@ -230,8 +233,7 @@ impl<'a> BlockAllocation<'a> {
         self.finish_entry();
         let (cx, function, block) = (self.cx, self.cx.function(), self.block);
         let inst = self.remaining.next().expect("a plan has one step for each instruction");
-        let dies = &cx.liveness().dies()[function.operand_span(inst)];
-        let step = Step { block, inst, operands: function.operands(inst), dies, transits: &[] };
+        let step = Step::new(function, self.dies, block, inst);
         self.walk.placer.place_as_planned(cx, step, regs, changes);
         cx.stepped();
     }
@@ -247,8 +249,7 @@ impl<'a> BlockAllocation<'a> {
         self.finish_entry();
         let (cx, function, block) = (self.cx, self.cx.function(), self.block);
         let inst = self.remaining.next().ok_or_else(|| self.wrong_step_count())?;
-        let dies = &cx.liveness().dies()[function.operand_span(inst)];
-        let mut step = Step { block, inst, operands: function.operands(inst), dies, transits: &[] };
+        let mut step = Step::new(function, self.dies, block, inst);
         let Walk { placer, shared, commutes, .. } = &mut *self.walk;
         let may_be_held = function.has_unsplittable_edges() && self.remaining.len() == 0;
         let held = if may_be_held { shared.hold(cx, block, &placer.file) } else { None };
@@ -312,17 +313,16 @@ impl<'a> BlockAllocation<'a> {
     /// are held to that, which costs a back edge nothing: in SSA a slot is not overwritten.
     fn save_entry(&mut self) {
         let (function, block) = (self.cx.function(), self.block);
-        let Walk { placer: Placer { file, .. }, boundaries, .. } = &mut *self.walk;
-        let exits = function
-            .edges_in(block)
-            .iter()
-            .filter_map(|&edge| boundaries.exit(function.source(edge)));
-        let dirty =
-            exits.flatten().filter(|resident| !resident.stored).map(|resident| resident.value);
-        for value in dirty.chain(function.params(block).iter().copied()) {
-            if file.reg(value).is_some() {
-                file.set_stored(value, false);
+        let Walk { placer: Placer { file, record, .. }, boundaries, .. } = &mut *self.walk;
+        for &edge in function.edges_in(block) {
+            for resident in boundaries.exit(function.source(edge)).unwrap_or_default() {
+                file.doubt_slot(resident.value, !resident.stored);
             }
+        }
+        for &param in function.params(block) {
+            file.doubt_slot(param, true);
+            record.definitions[param] =
+                file.reg(param).map(|reg| Definition { block, inst: None, reg });
         }
         boundaries.blocks[block].entry = boundaries.save(file);
     }

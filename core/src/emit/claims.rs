@@ -25,7 +25,9 @@ impl Demand {
         clobbers: RegSet,
         out: &mut Vec<Self>,
     ) {
+        let mut has_ties = false;
         for (index, &operand) in operands.iter().enumerate() {
+            has_ties |= operand.tie().is_some();
             let is_exposed = match operand.constraint {
                 Constraint::Slot | Constraint::Tied(_) => continue,
                 Constraint::Fixed(_) if operand.is_def() => false,
@@ -34,6 +36,9 @@ impl Demand {
             let allowed =
                 function.allowed(operand) - if is_exposed { clobbers } else { RegSet::EMPTY };
             out.push(Self { index, operand, tied: None, allowed });
+        }
+        if !has_ties {
+            return;
         }
         for (index, &result) in operands.iter().enumerate() {
             let input = result.tie().and_then(|input| out.iter_mut().find(|d| d.index == input));
@@ -110,7 +115,10 @@ impl Claims {
             return demand.allowed - self.closed_to(operand);
         }
         let taken = if operand.is_late() { self.written } else { self.written_early };
-        let regs = demand.allowed - taken - (self.read - self.holding(operand.value));
+        let mut regs = demand.allowed - taken;
+        if regs.intersects(self.read) {
+            regs -= self.read - self.holding(operand.value);
+        }
         let Some((_, result)) = demand.tied else { return regs };
         demand.with_result_in(function, regs, function.allocatable() - self.closed_to(result))
     }

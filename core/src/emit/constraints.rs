@@ -8,7 +8,7 @@
 use smallvec::SmallVec;
 
 use super::claims::{Claims, Demand};
-use super::record::{Place, Record};
+use super::record::{Definition, Place, Record};
 use super::search::{self, NoSolution};
 use super::{Preferences, RegisterFile, Request, Resident};
 use crate::allocation::Point;
@@ -29,11 +29,23 @@ pub(crate) enum Failure {
 pub(crate) struct Step<'a> {
     pub(crate) block: Block,
     pub(crate) inst: Inst,
+    /// The index of its first operand among all.
+    pub(crate) first: usize,
     pub(crate) operands: &'a [Operand],
     /// Whether each of the instruction's own operands is dead afterwards.
     pub(crate) dies: &'a [bool],
     /// Values that must also be copied to the transit slots of parameters: (parameter, value).
     pub(crate) transits: &'a [(Value, Value)],
+}
+
+impl<'a> Step<'a> {
+    /// `dies` is for all of the function's operands.
+    #[inline]
+    pub(crate) fn new(function: &'a Function, dies: &'a [bool], block: Block, inst: Inst) -> Self {
+        let span = function.operand_span(inst);
+        let (operands, dies) = (&function.all_operands()[span.clone()], &dies[span.clone()]);
+        Self { block, inst, first: span.start, operands, dies, transits: &[] }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -61,8 +73,7 @@ impl Placer {
         if function.has_clobbers(step.inst) || !self.file.journal.is_empty() {
             return false;
         }
-        let span = function.operand_span(step.inst);
-        let (first, regs) = (span.start, &mut self.record.operands[span]);
+        let regs = &mut self.record.operands[step.first..][..step.operands.len()];
         let (mut staying, mut result) = (self.file.occupied(), None);
         for (index, (&operand, &dies)) in step.operands.iter().zip(step.dies).enumerate() {
             if !operand.has_usual_timing() {
@@ -94,7 +105,7 @@ impl Placer {
             if tied_to.map_or(free.is_empty(), |reg| !free.contains(reg)) {
                 return false;
             }
-            let (value, operand) = (operand.value, Some(first + index));
+            let (value, operand) = (operand.value, Some(step.first + index));
             let request = Request {
                 function,
                 registers: &self.file,
@@ -175,21 +186,24 @@ impl Placer {
         self.demands = demands;
 
         self.store_slot_inputs(step);
-        let dying =
-            || step.operands.iter().zip(step.dies).filter(|(op, dies)| **dies && op.is_use());
-        for (operand, _) in dying() {
-            self.file.lift(operand.value);
+        for (operand, &dies) in step.operands.iter().zip(step.dies) {
+            if dies & operand.is_use() {
+                self.file.lift(operand.value);
+                self.file.displaced.retain(|&value| value != operand.value);
+            }
         }
         let destroyed = clobbers | self.claims.written;
         self.file.displace(destroyed);
-        self.file.displaced.retain(|&value| dying().all(|(operand, _)| operand.value != value));
-        self.relocate_displaced(function, destroyed, wishes)?;
+        if !self.file.displaced.is_empty() {
+            self.relocate_displaced(function, destroyed, wishes)?;
+        }
         self.emit(cx, step);
 
-        let span = function.operand_span(step.inst);
-        self.record.operands[span].copy_from_slice(&self.regs[..step.dies.len()]);
-        for index in (0..step.dies.len()).filter(|&index| step.operands[index].is_def()) {
-            self.define(cx, step, index, self.regs[index]);
+        for index in 0..step.dies.len() {
+            self.record.operands[step.first + index] = self.regs[index];
+            if step.operands[index].is_def() {
+                self.define(cx, step, index, self.regs[index]);
+            }
         }
         Ok(())
     }
@@ -309,8 +323,7 @@ impl Placer {
         let chooser = demand.tied.filter(|_| !demand.narrows());
         let (index, operand) = chooser.unwrap_or((demand.index, demand.operand));
         let tied_to = demand.tied.and_then(|_| self.file.reg(demand.operand.value));
-        let (value, operand) =
-            (operand.value, Some(function.operand_span(step.inst).start + index));
+        let (value, operand) = (operand.value, Some(step.first + index));
         Request {
             function,
             registers: &self.file,
@@ -343,9 +356,15 @@ impl Placer {
     }
 
     pub(super) fn store_slot_inputs(&mut self, step: Step<'_>) {
-        for (operand, reg) in step.operands.iter().zip(&self.regs) {
+        for (index, (operand, reg)) in step.operands.iter().zip(&self.regs).enumerate() {
             let value = operand.value;
-            if reg.is_none() && operand.is_use() && !self.file.is_stored(value) {
+            if reg.is_some() || operand.is_def() {
+                continue;
+            }
+            if index < step.dies.len() {
+                self.record.in_slots.push(value);
+            }
+            if !self.file.is_stored(value) {
                 self.record.transfer(value, self.origin(value), Place::Home(value), false);
                 self.file.set_stored(value, true);
             }
@@ -446,10 +465,13 @@ impl Placer {
     ) {
         let Operand { value, constraint, .. } = step.operands[index];
         let Some(reg) = reg else {
+            self.record.in_slots.push(value);
             self.record.evictions += u64::from(constraint == Constraint::Any && !step.dies[index]);
             return;
         };
         cx.decide(|| Decision::Define { at: Point::Before(step.inst), value, reg });
+        self.record.definitions[value] =
+            Some(Definition { block: step.block, inst: Some(step.inst), reg });
         self.file.note_use(cx.machine(), reg);
         if !step.dies[index] {
             self.file.insert(Resident { value, reg, stored: false });

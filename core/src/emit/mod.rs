@@ -22,9 +22,9 @@ mod search_tests;
 mod slots;
 mod stores;
 
-pub(crate) use finish::finish;
+pub(crate) use finish::Finisher;
 pub use parallel::Cycles;
-pub(crate) use parallel::Sequencer;
+use parallel::Sequencer;
 pub use preferences::{Preferences, Request};
 pub use register_file::{RegisterFile, Resident};
 pub use remat::constants;

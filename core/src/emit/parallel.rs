@@ -105,15 +105,32 @@ pub(crate) struct Sequencer {
 }
 
 impl Sequencer {
-    pub(super) fn run(&mut self, site: &mut Site<'_>, moves: impl Iterator<Item = Move>) {
-        self.moves.clear();
-        self.moves.extend(moves.filter(|m| m.from != m.to));
-        if is_in_order(site, &self.moves) {
-            return self
-                .moves
-                .iter()
-                .for_each(|&Move { from, to, .. }| site.emit(Action::Move { from, to }));
+    /// Adds a move to the set that the next [`Self::run`] orders.
+    #[inline]
+    pub(super) fn add(&mut self, next: Move) {
+        if next.from != next.to {
+            self.moves.push(next);
         }
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.moves.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn run(&mut self, site: &mut Site<'_>) {
+        if is_in_order(site, &self.moves) {
+            for &Move { from, to, .. } in &self.moves {
+                site.emit(Action::Move { from, to });
+            }
+        } else {
+            self.reorder(site);
+        }
+        self.moves.clear();
+    }
+
+    fn reorder(&mut self, site: &mut Site<'_>) {
         self.prepare(site);
         let mut unfinished = 0;
         loop {
@@ -383,6 +400,13 @@ impl Sequencer {
 /// Whether `moves` can run just as they are, which is the common case. It may say no where they can.
 #[inline]
 fn is_in_order(site: &Site<'_>, moves: &[Move]) -> bool {
+    if let [
+        Move { from, to: to @ Location::Slot(_), .. }
+        | Move { from: from @ Location::Slot(_), to, .. },
+    ] = *moves
+    {
+        return site.is_direct(from, to);
+    }
     // A slot that is named twice is loaded twice, or is both read and written.
     let (machine, mut written, mut slots) = (site.function.machine(), RegSet::EMPTY, 0u64);
     let mut is_new = |slot: Slot| {

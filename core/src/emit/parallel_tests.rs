@@ -48,9 +48,10 @@ impl Bench {
             allocation: &mut allocation,
         };
         let class = Class::default();
-        let moves =
-            sources.iter().zip(0..).map(|(&from, to)| Move { from: at(from), to: at(to), class });
-        self.sequencer.run(&mut site, moves);
+        for (&from, to) in sources.iter().zip(0..) {
+            self.sequencer.add(Move { from: at(from), to: at(to), class });
+        }
+        self.sequencer.run(&mut site);
 
         let mut holds: HashMap<Location, usize> = (0..sources.len()).map(|i| (at(i), i)).collect();
         let actions: Vec<Action> = allocation.edits.iter().map(|edit| edit.action).collect();

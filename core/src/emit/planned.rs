@@ -19,7 +19,8 @@ impl Placer {
     ) {
         let mut needs_code = !changes.is_empty();
         for (operand, &reg) in step.operands.iter().zip(regs) {
-            needs_code |= operand.is_use() && self.file.reg(operand.value) != reg;
+            needs_code |=
+                operand.is_use() & (reg.is_none() | (self.file.reg(operand.value) != reg));
         }
         if needs_code {
             self.make_moves(cx, step, regs, changes);
@@ -30,9 +31,8 @@ impl Placer {
                 }
             }
         }
-        let first = cx.function().operand_span(step.inst).start;
         for (index, (operand, &reg)) in step.operands.iter().zip(regs).enumerate() {
-            self.record.operands[first + index] = reg;
+            self.record.operands[step.first + index] = reg;
             if operand.is_def() {
                 self.define(cx, step, index, reg);
             }

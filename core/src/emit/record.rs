@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::allocation::Point;
 use crate::analysis::{Context, Decision};
+use crate::index::IdVec;
 use crate::ir::{Block, Function, Inst, Value};
 use crate::machine::{Reg, RegSet};
 
@@ -51,10 +52,22 @@ impl Gap {
     }
 }
 
+/// A result just after its instruction, or a parameter at the start of its block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Definition {
+    pub(crate) block: Block,
+    pub(crate) inst: Option<Inst>,
+    pub(crate) reg: Reg,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     /// For each operand, the register of its whole value, or `None` for its slot.
     pub(crate) operands: Vec<Option<Reg>>,
+    /// The values of the operands that are in slots.
+    pub(crate) in_slots: Vec<Value>,
+    /// Where each value is defined, if that is in a register.
+    pub(crate) definitions: IdVec<Value, Option<Definition>>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) transfers: Vec<Transfer>,
     pub(crate) commuted: Vec<Inst>,
@@ -65,6 +78,8 @@ impl Record {
     pub(crate) fn reset(&mut self, function: &Function) {
         self.operands.clear();
         self.operands.resize(function.all_operands().len(), None);
+        self.in_slots.clear();
+        self.definitions.reset(None, function.values().len());
         self.gaps.clear();
         self.commuted.clear();
         self.transfers.clear();
@@ -77,6 +92,12 @@ impl Record {
         if from != to {
             self.transfers.push(Transfer { value, from, to, stored });
         }
+    }
+
+    /// Whether there are transfers since the last gap.
+    #[inline]
+    pub(crate) fn has_open_gap(&self) -> bool {
+        self.gaps.last().map_or(0, |gap| gap.transfers.end as usize) < self.transfers.len()
     }
 
     /// Makes a gap of the transfers since the last one.

@@ -17,6 +17,7 @@ pub struct Resident {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(8))]
 struct State {
     reg: Option<Reg>,
     /// Whether it is in a register and not in its slot.
@@ -146,13 +147,11 @@ impl RegisterFile {
     /// Moves what the registers hold to the end of `out`.
     #[inline]
     pub(crate) fn empty_into(&mut self, out: &mut Vec<Resident>) {
+        let states = &mut *self.states;
         for reg in std::mem::take(&mut self.occupied) {
             let value = self.holders[reg.index()];
-            out.push(Resident {
-                value,
-                reg,
-                stored: !std::mem::take(&mut self.states[value]).dirty,
-            });
+            let stored = !std::mem::take(&mut states[value.index()]).dirty;
+            out.push(Resident { value, reg, stored });
         }
     }
 
@@ -175,6 +174,13 @@ impl RegisterFile {
     #[inline]
     pub(crate) fn set_stored(&mut self, value: Value, stored: bool) {
         self.states[value].dirty = !stored;
+    }
+
+    /// If `value` is in a register and `is_in_doubt`, its slot no longer counts as holding it.
+    #[inline]
+    pub(crate) fn doubt_slot(&mut self, value: Value, is_in_doubt: bool) {
+        let state = &mut self.states[value];
+        state.dirty |= is_in_doubt & state.reg.is_some();
     }
 
     /// Takes `value` out of its register in this gap.

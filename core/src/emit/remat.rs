@@ -30,10 +30,8 @@ pub(crate) fn rematerialize(function: &Function, record: &mut Record) {
     if definitions.is_empty() {
         return;
     }
-    for (operand, _) in
-        function.all_operands().iter().zip(&record.operands).filter(|e| e.1.is_none())
-    {
-        definitions[operand.value] = None;
+    for &value in &record.in_slots {
+        definitions[value] = None;
     }
     // The work of an edge that cannot be split is done in its target, where an argument has become a parameter.
     for edge in function.edges().filter(|&edge| !function.is_splittable(edge)) {

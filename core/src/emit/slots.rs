@@ -12,69 +12,83 @@ use crate::ir::Value;
 /// How many slots a web tries before it gets a new one. This keeps packing linear.
 const MAX_PROBES: usize = 128;
 
+#[derive(Debug, Default)]
 pub(super) struct Slots {
     home: IdVec<Value, Option<Slot>>,
     /// Sorted by parameter.
     transit: Vec<(Value, Slot)>,
     pub(super) count: u32,
+    /// The values that need a slot.
+    pub(super) spilled: Vec<Value>,
+    is_spilled: IdVec<Value, bool>,
+    /// The ranges of those values, unless the context has those of all.
+    ranges: Option<LiveRanges>,
 }
 
 impl Slots {
-    pub(super) fn assign(cx: &Context<'_>, record: &Record, shares: bool) -> Self {
-        let function = cx.function();
-        let mut slots = Self { home: IdVec::default(), transit: Vec::new(), count: 0 };
-        let places = || record.transfers.iter().flat_map(|transfer| [transfer.from, transfer.to]);
-        let in_slots =
-            function.all_operands().iter().zip(&record.operands).filter(|e| e.1.is_none());
-        let mut is_spilled = IdVec::filled(false, function.values().len());
-        let (mut spilled, mut transits) = (Vec::new(), Vec::new());
-        for place in places().chain(in_slots.map(|(operand, _)| Place::Home(operand.value))) {
-            match place {
-                Place::Home(value) if !std::mem::replace(&mut is_spilled[value], true) => {
-                    spilled.push(value)
-                }
-                Place::Transit(param) => transits.push(param),
-                _ => {}
+    pub(super) fn assign(&mut self, cx: &Context<'_>, record: &Record, shares: bool) {
+        self.count = 0;
+        self.find_spilled(cx, record);
+        if self.spilled.is_empty() {
+            return self.home.clear();
+        }
+        self.home.reset(None, self.is_spilled.len());
+        if cx.function().has_second_return() {
+            for index in 0..self.spilled.len() {
+                self.home[self.spilled[index]] = Some(self.fresh(cx, self.spilled[index]));
             }
+            return;
+        }
+        let mut own = self.ranges.take();
+        let ranges = match cx.known_live_ranges() {
+            Some(ranges) => ranges,
+            None => {
+                let old = own.take();
+                &*own.insert(LiveRanges::reusing(cx, |value| self.is_spilled[value], old))
+            }
+        };
+        let webs = if shares {
+            join_webs(cx, record, ranges, &self.is_spilled)
+        } else {
+            Webs::new(ranges, self.is_spilled.len())
+        };
+        let start = |root| (webs.ranges(root).first().map(|range| range.from), root);
+        let mut roots: Vec<_> =
+            self.spilled.iter().copied().filter(|&it| webs.root(it) == it).map(start).collect();
+        roots.sort_unstable();
+        self.pack(cx, &webs, roots.into_iter().map(|it| it.1));
+        for &value in &self.spilled {
+            self.home[value] = self.home[webs.root(value)];
+        }
+        self.ranges = own.filter(|_| !cx.function().is_large());
+    }
+
+    /// Lists the values that need slots, and gives the parameters in transit theirs.
+    fn find_spilled(&mut self, cx: &Context<'_>, record: &Record) {
+        self.is_spilled.reset(false, cx.function().values().len());
+        self.spilled.clear();
+        self.transit.clear();
+        let mut transits = Vec::new();
+        let mut note = |place| match place {
+            Place::Home(value) if !std::mem::replace(&mut self.is_spilled[value], true) => {
+                self.spilled.push(value)
+            }
+            Place::Transit(param) => transits.push(param),
+            _ => {}
+        };
+        for transfer in &record.transfers {
+            note(transfer.from);
+            note(transfer.to);
+        }
+        for &value in &record.in_slots {
+            note(Place::Home(value));
         }
         transits.sort_unstable();
         transits.dedup();
         for param in transits {
-            let slot = slots.fresh(cx, param);
-            slots.transit.push((param, slot));
+            let slot = self.fresh(cx, param);
+            self.transit.push((param, slot));
         }
-        if spilled.is_empty() {
-            return slots;
-        }
-
-        slots.home = IdVec::filled(None, function.values().len());
-        if function.has_second_return() {
-            for value in spilled {
-                slots.home[value] = Some(slots.fresh(cx, value));
-            }
-            return slots;
-        }
-        let own;
-        let ranges = match cx.known_live_ranges() {
-            Some(ranges) => ranges,
-            None => {
-                own = LiveRanges::new(cx, |value| is_spilled[value]);
-                &own
-            }
-        };
-        let webs = if shares {
-            join_webs(cx, record, ranges, &is_spilled)
-        } else {
-            Webs::new(ranges, is_spilled.len())
-        };
-        let mut roots: Vec<Value> =
-            spilled.iter().copied().filter(|&v| webs.root(v) == v).collect();
-        roots.sort_by_key(|&root| webs.ranges(root).first().map(|range| range.from));
-        slots.pack(cx, &webs, &roots);
-        for value in spilled {
-            slots.home[value] = slots.home[webs.root(value)];
-        }
-        slots
     }
 
     /// The slot of `value`, if it is ever spilled.
@@ -104,9 +118,9 @@ impl Slots {
     }
 
     /// Only values of one width share a slot, so two slots are equal or disjoint.
-    fn pack(&mut self, cx: &Context<'_>, webs: &Webs<'_>, roots: &[Value]) {
+    fn pack(&mut self, cx: &Context<'_>, webs: &Webs<'_>, roots: impl Iterator<Item = Value>) {
         let mut pools: Vec<Pool> = Vec::new();
-        for &root in roots {
+        for root in roots {
             let width = cx.machine().slots(cx.function().class(root)) as usize;
             pools.resize_with(pools.len().max(width), Pool::default);
             let pool = &mut pools[width - 1];
@@ -119,8 +133,11 @@ impl Slots {
             // Webs come in order of their starts, so what has ended can never collide again.
             let start = ranges.first().map(|range| range.from);
             taken.drain(..taken.partition_point(|range| Some(range.to) <= start));
+            let is_in_order = taken.is_empty();
             taken.extend_from_slice(ranges);
-            taken.sort_by_key(|range| range.from);
+            if !is_in_order {
+                taken.sort_by_key(|range| range.from);
+            }
             self.home[root] = Some(*slot);
         }
     }

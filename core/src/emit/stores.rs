@@ -3,86 +3,64 @@
 //! The walk asks for a store wherever a value leaves the registers and its slot does not hold it.
 //! Those places cover every reload, and so does the definition alone. The cheaper cover is taken.
 
-use super::Resident;
-use super::record::{Place, Record, Transfer};
+use super::record::{Definition, Place, Record, Transfer};
 use super::slots::Slots;
 use crate::allocation::{Location, Point};
 use crate::analysis::Context;
 use crate::index::{Id, IdVec};
-use crate::ir::{Block, Value};
+use crate::ir::Value;
 use crate::machine::Reg;
 
+#[derive(Debug, Default)]
 pub(super) struct Stores {
-    /// The stores that follow their definitions directly.
+    /// The stores that follow their definitions directly, in the order of the text.
     pub(super) at_definitions: Vec<(Point, Value, Reg)>,
     is_stored_at_definition: IdVec<Value, bool>,
+    /// How often the stores that the walk asks for would run, for each value that has any.
+    requested: IdVec<Value, Option<f32>>,
 }
 
 impl Stores {
-    pub(super) fn place<'a>(
+    pub(super) fn place(
+        &mut self,
         cx: &Context<'_>,
         record: &Record,
         slots: &Slots,
         may_sink: bool,
-        entry: impl Fn(Block) -> &'a [Resident],
-    ) -> Self {
+    ) {
         let function = cx.function();
-        let mut stores =
-            Self { at_definitions: Vec::new(), is_stored_at_definition: IdVec::default() };
+        self.at_definitions.clear();
         if slots.count == 0 {
-            return stores;
+            return self.is_stored_at_definition.clear();
         }
-        let mut requested = IdVec::filled(None, function.values().len());
+        self.requested.reset(None, function.values().len());
         for gap in &record.gaps {
             for transfer in record.transfers(gap).iter().filter(|t| !t.stored && is_store(t, slots))
             {
-                *requested[transfer.value].get_or_insert(0.0f32) += gap.weight(cx) as f32;
+                *self.requested[transfer.value].get_or_insert(0.0) += gap.weight(cx) as f32;
             }
         }
 
-        stores.is_stored_at_definition = IdVec::filled(false, requested.len());
-        let is_concerned = |&block: &Block| {
-            let results = function.block_operands(block).iter().filter(|operand| operand.is_def());
-            results
-                .map(|result| &result.value)
-                .chain(function.params(block))
-                .any(|&value| requested[value].is_some())
-        };
-        for block in function.blocks().filter(is_concerned) {
-            // On a tie the definition wins, for it makes the least code.
-            let weight = cx.frequency().block(block) as f32 * 0.999;
-            let mut consider = |at: Point, value: Value, reg: Reg| {
-                if requested[value].is_some_and(|later| weight <= later || !may_sink)
-                    && cx.machine().spillable().contains(reg)
-                {
-                    stores.at_definitions.push((at, value, reg));
-                    stores.is_stored_at_definition[value] = true;
-                }
+        self.is_stored_at_definition.reset(false, function.values().len());
+        for &value in &slots.spilled {
+            let (Some(later), Some(Definition { block, inst, reg })) =
+                (self.requested[value], record.definitions[value])
+            else {
+                continue;
             };
-            if !function.params(block).is_empty() {
-                for resident in
-                    entry(block).iter().filter(|r| !cx.liveness().is_live_in(block, r.value))
-                {
-                    consider(
-                        Point::Before(function.first_inst(block)),
-                        resident.value,
-                        resident.reg,
-                    );
-                }
-            }
+            // On a tie the definition wins, for it makes the least code.
+            let is_cheaper = cx.frequency().block(block) as f32 * 0.999 <= later;
             // Nothing can follow the terminator.
-            for inst in function.block_insts(block).take(function.block_insts(block).len() - 1) {
-                let regs = &record.operands[function.operand_span(inst)];
-                for (result, reg) in
-                    function.operands(inst).iter().zip(regs).filter(|e| e.0.is_def())
-                {
-                    if let Some(reg) = *reg {
-                        consider(Point::After(inst), result.value, reg);
-                    }
-                }
+            if (is_cheaper || !may_sink)
+                && inst != Some(function.last_inst(block))
+                && cx.machine().spillable().contains(reg)
+            {
+                let at = inst.map_or(Point::Before(function.first_inst(block)), Point::After);
+                self.at_definitions.push((at, value, reg));
+                self.is_stored_at_definition[value] = true;
             }
         }
-        stores
+        self.at_definitions.sort_unstable_by_key(|&(at, _, reg)| (at.order(function), reg));
     }
 
     /// Whether `transfer` would store a value to a slot that holds it already.

@@ -30,7 +30,7 @@ impl GraphBuilder {
             nodes: IdVec::default(),
             edges: Vec::new(),
             caller_saved: FixedBitSet::new(),
-            affinities: Vec::new(),
+            affinities: Vec::with_capacity(32),
             precolored: Vec::new(),
         }
     }
@@ -73,9 +73,7 @@ impl GraphBuilder {
     /// Makes two nodes interfere. Loops and repeats are dropped.
     #[inline]
     pub fn edge(&mut self, a: Node, b: Node) {
-        if a != b {
-            self.edges.push([a, b]);
-        }
+        self.edges.push([a, b]);
     }
 
     /// Notes that a move runs unless its ends get one color.
@@ -94,27 +92,70 @@ impl GraphBuilder {
             precolored[node] = Some(reg);
         }
 
-        let mut neighbors =
-            Lists::group(nodes.len(), edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]));
-        let mut seen_from = IdVec::filled(None, nodes.len());
-        neighbors.retain(|node: Node, &other: &Node| seen_from[other].replace(node) != Some(node));
-
-        let mut places = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
-        let mut affinities: Vec<Affinity> = Vec::with_capacity(all.len());
-        for next in all {
-            let place = *places.entry(next.ends).or_insert(affinities.len());
-            match affinities.get_mut(place) {
-                Some(kept) => {
-                    kept.block = if next.weight > kept.weight { next.block } else { kept.block };
-                    kept.weight += next.weight;
-                    kept.is_split |= next.is_split;
-                }
-                None => affinities.push(next),
-            }
+        let mut neighbors = Lists::default();
+        let mut lists = neighbors.filling(nodes.len(), edges.as_flattened().iter().copied());
+        for &[a, b] in &edges {
+            lists.push(a, b);
+            lists.push(b, a);
         }
+        drop_repeats(&mut neighbors);
+        let affinities = unite(all);
         let partners = partners(nodes.len(), &affinities);
         InterferenceGraph { machine, nodes, precolored, neighbors, affinities, partners }
     }
+}
+
+impl InterferenceGraph {
+    /// The graph in which each node has been merged into its place among `nodes`. Nodes with one
+    /// place must not interfere.
+    #[must_use]
+    pub fn quotient(&self, places: &IdVec<Node, Node>, nodes: IdVec<Node, NodeData>) -> Self {
+        let members: Lists<Node, Node> =
+            Lists::group(nodes.len(), self.nodes().map(|node| (places[node], node)));
+        let mut precolored = IdVec::filled(None, nodes.len());
+        let mut neighbors = Lists::with_capacity(nodes.len(), self.neighbors.items().len());
+        for place in nodes.ids() {
+            let own = &members[place];
+            precolored[place] = own.iter().find_map(|&member| self.precolor(member));
+            neighbors.push_with(|list| {
+                for &member in own {
+                    list.extend(self.neighbors(member).iter().map(|&other| places[other]));
+                }
+            });
+        }
+        drop_repeats(&mut neighbors);
+        let moved =
+            self.affinities.iter().map(|copy| copy.between(copy.ends.map(|end| places[end])));
+        let affinities = unite(moved.filter(|copy| copy.ends[0] != copy.ends[1]).collect());
+        let partners = partners(nodes.len(), &affinities);
+        Self { machine: self.machine.clone(), nodes, precolored, neighbors, affinities, partners }
+    }
+}
+
+/// Drops loops too.
+fn drop_repeats(neighbors: &mut Lists<Node, Node>) {
+    let seen_from = &mut vec![u32::MAX; neighbors.ids().len()][..];
+    neighbors.retain(move |node, &other| {
+        (std::mem::replace(&mut seen_from[other.index()], node.0) != node.0) & (other != node)
+    });
+}
+
+/// Affinities between the same two nodes become one, in the place of the first.
+fn unite(all: Vec<Affinity>) -> Vec<Affinity> {
+    let mut places = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
+    let mut affinities: Vec<Affinity> = Vec::with_capacity(all.len());
+    for next in all {
+        let place = *places.entry(next.ends).or_insert(affinities.len());
+        match affinities.get_mut(place) {
+            Some(kept) => {
+                kept.block = if next.weight > kept.weight { next.block } else { kept.block };
+                kept.weight += next.weight;
+                kept.is_split |= next.is_split;
+            }
+            None => affinities.push(next),
+        }
+    }
+    affinities
 }
 
 pub(super) fn partners(nodes: usize, affinities: &[Affinity]) -> Lists<Node, (Node, f64)> {

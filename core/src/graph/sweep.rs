@@ -5,7 +5,7 @@
 
 use super::{GraphBuilder, Node};
 use crate::analysis::{Context, LiveRange, Position, Reservation};
-use crate::index::{Id, IdVec};
+use crate::index::{Id, IdVec, retain};
 use crate::ir::{Constraint, Operand};
 use crate::machine::Bank;
 
@@ -35,22 +35,21 @@ impl GraphBuilder {
     /// position those that are no definition must come first.
     pub fn sweep(&mut self, cx: &Context<'_>, segments: &[Segment], constraints: Constraints) {
         let mut active: IdVec<Bank, Vec<Segment>> =
-            IdVec::filled(Vec::new(), self.machine.banks().len());
+            self.machine.banks().map(|_| Vec::with_capacity(32)).collect();
+        self.edges.reserve(4 * segments.len());
         let mut reservations = cx.reservations().iter().peekable();
         for segment in segments.iter().map(Some).chain([None]) {
             let now = segment.map_or(Position::END, |segment| segment.range.from);
             while let Some(reservation) = reservations.next_if(|next| next.at < now) {
-                for active in active.iter_mut() {
+                for active in active.iter_mut().filter(|active| !active.is_empty()) {
                     self.reserve(cx, reservation, active, constraints);
                 }
             }
             let Some(&segment) = segment else { break };
             let active = &mut active[self.machine.bank(self.nodes[segment.node].class)];
             if segment.is_definition {
-                active.retain(|other| other.range.to > now);
-                for other in active.iter() {
-                    self.edge(segment.node, other.node);
-                }
+                retain(active, |other| other.range.to > now);
+                self.edges.extend(active.iter().map(|other| [segment.node, other.node]));
             }
             active.push(segment);
         }
@@ -63,7 +62,7 @@ impl GraphBuilder {
         active: &mut Vec<Segment>,
         constraints: Constraints,
     ) {
-        active.retain(|segment| segment.range.to > reservation.at);
+        retain(active, |segment| segment.range.to > reservation.at);
         for segment in active {
             let node = &mut self.nodes[segment.node];
             if !node.preferred.intersects(reservation.regs) {

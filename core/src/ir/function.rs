@@ -375,6 +375,22 @@ impl Function {
         &self.args[edge]
     }
 
+    /// How many parameters all blocks have together.
+    pub(crate) fn param_count(&self) -> usize {
+        self.params.items().len()
+    }
+
+    /// Whether buffers of its size are freed after use, and not kept for the next function. To
+    /// allocate them costs little beside the work that is done in them.
+    pub(crate) fn is_large(&self) -> bool {
+        self.insts.len() > 1 << 14
+    }
+
+    /// How many arguments all edges have together.
+    pub(crate) fn argument_count(&self) -> usize {
+        self.args.items().len()
+    }
+
     /// Each parameter that `edge` defines, with its argument.
     #[inline(always)]
     pub fn bindings(&self, edge: Edge) -> impl Iterator<Item = (Value, Value)> + Clone {
@@ -393,6 +409,11 @@ impl Function {
     #[inline]
     pub fn is_splittable(&self, edge: Edge) -> bool {
         self.edges[edge].splittable
+    }
+
+    /// Whether it has been found to be in [normal form](crate::derive).
+    pub(crate) fn is_known_normal(&self) -> bool {
+        self.is_normal.get() == Some(&true)
     }
 
     pub(crate) fn has_remats(&self) -> bool {
@@ -449,6 +470,12 @@ impl Function {
     #[inline]
     pub(crate) fn clobber_index(&self, inst: Inst) -> usize {
         self.insts[inst].clobbers as usize
+    }
+
+    #[inline]
+    pub(crate) fn clobber_indices(&self, block: Block) -> impl Iterator<Item = usize> {
+        let Range { start, end } = self.blocks[block].insts;
+        (*self.insts)[start as usize..end as usize].iter().map(|inst| inst.clobbers as usize)
     }
 
     /// Whether `inst` has clobbers.

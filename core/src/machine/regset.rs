@@ -49,7 +49,7 @@ impl RegSet {
     /// Whether there is no member.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |all, word| all | word) == 0
+        self.mask() == 0
     }
 
     /// The number of members.
@@ -69,6 +69,13 @@ impl RegSet {
     pub fn first(&self) -> Option<Reg> {
         let index = self.0.iter().position(|&word| word != 0)?;
         Some(Reg::new(index * 64 + self.0[index].trailing_zeros() as usize))
+    }
+
+    /// The set in one word, in which register `n` has bit `n % 64`. If no two members of some set
+    /// share a bit, then its subsets intersect just where their masks do.
+    #[inline]
+    pub fn mask(&self) -> u64 {
+        self.0.iter().fold(0, |all, word| all | word)
     }
 
     /// The members that are also in `preferred` if there are any, and otherwise all of them.

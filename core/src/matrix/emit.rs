@@ -9,7 +9,7 @@ use std::cell::Cell;
 
 use super::operands::Unplaced;
 use super::{Matrix, error};
-use crate::analysis::Position;
+use crate::analysis::{LiveRange, Position};
 use crate::block::{AllocError, BlockAllocation, BlockAllocator, Preferences, Request};
 use crate::index::IdVec;
 use crate::ir::{Block, Constraint, Inst, Value};
@@ -56,18 +56,13 @@ impl<'a, 'm> Emitter<'a, 'm> {
         buffers.events.clear();
         for value in cx.function().values() {
             let mut live = cx.live_ranges().of(value);
-            for segment in matrix.segments(value) {
-                let super::assignments::Segment { from, to, reg } = *segment;
+            for (range @ LiveRange { from, to, .. }, reg) in matrix.assignments(value) {
                 while live[0].to < to {
                     live = &live[1..];
                 }
                 if from > from.early() && from != live[0].from {
                     // `unassign` has left the rest of a segment.
-                    return Err(error::Fault::InsideInstruction.of_range(
-                        cx,
-                        segment.range(value),
-                        reg,
-                    ));
+                    return Err(error::Fault::InsideInstruction.of_range(cx, range, reg));
                 }
                 if from != from.late() {
                     buffers.events.push(Event { at: from, value, reg: Some(reg), to });

@@ -101,7 +101,7 @@ impl Matrix<'_> {
     fn register_for(&self, position: &Use) -> Option<Reg> {
         let (LiveRange { value, from, to }, allowed) =
             (position.range, position.allowed(self.cx.function()));
-        let suits = |it: &super::assignments::Segment| {
+        let suits = |it: &super::segments::Segment| {
             it.from <= from && to <= it.to && allowed.contains(it.reg)
         };
         let own = self.segment_at(value, from).filter(suits);

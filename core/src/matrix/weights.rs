@@ -47,7 +47,7 @@ impl Matrix<'_> {
             return 0.0;
         }
         let price = self.store_price(range.value) + self.reload_price(range.value);
-        price * self.buffers.reserved.calls(self.cx, range)
+        price * self.buffers.reserved.calls(range)
     }
 
     /// The registers that would save `value` a move, as far as the matrix is filled: those of its

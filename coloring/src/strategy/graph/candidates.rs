@@ -75,6 +75,7 @@ pub(in crate::strategy) struct Candidates {
     pub(super) calls: IdVec<Candidate, Calls>,
     /// Whether some operand accepts none of the colors that its live range may have.
     pub(super) has_class_conflicts: bool,
+    pub(super) has_spills: bool,
 }
 
 impl Candidates {
@@ -89,7 +90,7 @@ impl Candidates {
         self.data.clear();
         self.stretches.clear();
         self.links.clear();
-        self.has_class_conflicts = false;
+        (self.has_class_conflicts, self.has_spills) = (false, false);
         match rules.splitting.is_any() {
             true => split::cut(self, cx, &roots, rules.splitting),
             false => self.take_whole(cx, &roots),
@@ -131,7 +132,7 @@ impl Candidates {
             (Calls::Savable(cost), Some(data)) => {
                 (self.calls[candidate], data.cost) = (Calls::Saved, cost)
             }
-            (_, data) => *data = None,
+            (_, data) => (*data, self.has_spills) = (None, true),
         }
     }
 

@@ -52,6 +52,8 @@ impl Round {
         self.segments.clear();
         self.temporaries.clear();
         let mut next = 0;
+        let temporaries =
+            temporaries && (self.candidates.has_spills || self.candidates.has_class_conflicts);
         for &block in cx.order().blocks() {
             for (inst, gap) in cx.order().insts(function, block) {
                 let (first, earlier) = (self.segments.len(), self.temporaries.len());
@@ -115,10 +117,10 @@ impl Round {
         let (operands, first) = (function.operands(inst), function.operand_span(inst).start);
         let earlier = self.temporaries.len();
         for (index, &operand) in operands.iter().enumerate() {
-            let own = self.candidates.data[self.candidates.of_operand[first + index]].as_ref();
-            if own.is_some() && !self.candidates.has_class_conflicts {
+            if self.node(first + index).is_some() && !self.candidates.has_class_conflicts {
                 continue;
             }
+            let own = self.candidates.data[self.candidates.of_operand[first + index]].as_ref();
             let Some(allowed) = accepted(function, inst, operand) else { continue };
             if own.is_some_and(|own| own.allowed.intersects(allowed)) {
                 continue;

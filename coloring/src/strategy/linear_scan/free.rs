@@ -77,7 +77,8 @@ impl<'a> Scan<'a, '_> {
     /// A hinted one of `regs`, or else one that no parameter of the loop and no fixed operand wants.
     #[inline]
     fn pick(&self, current: &Current<'_>, regs: RegSet) -> Option<Reg> {
-        current.hints.into_iter().flatten().find(|&hint| regs.contains(hint)).or_else(|| {
+        let [first, second] = current.hints.map(|hint| hint.filter(|&it| regs.contains(it)));
+        first.or(second).or_else(|| {
             let function = self.cx.function();
             let unwanted =
                 regs.avoid(self.state.flow.loop_params).avoid(function.named_registers());

@@ -45,6 +45,7 @@ const MAX_EXTRA_DISTANCE: usize = 1 << 20;
 pub(super) struct LinearScan {
     policy: CalleeSavedPolicy,
     follows_edges: bool,
+    weighs_stores: bool,
     hints: Hints,
     sets: Sets,
     flow: ControlFlow,
@@ -52,13 +53,15 @@ pub(super) struct LinearScan {
     unhandled: BinaryHeap<Reverse<(Position, Value)>>,
     /// Where the one unhandled interval of each value starts. Other entries are out of date.
     resumes_at: IdVec<Value, Position>,
+    defined_in: IdVec<Value, Block>,
 }
 
 impl LinearScan {
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
         let (policy, follows_edges) =
             (settings.callee_saved()?, settings.get_flag("follow-edges")?);
-        Ok(Self { policy, follows_edges, ..Self::default() })
+        let weighs_stores = settings.get_flag("weigh-stores")?;
+        Ok(Self { policy, follows_edges, weighs_stores, ..Self::default() })
     }
 }
 
@@ -69,6 +72,7 @@ impl Planner for LinearScan {
         self.flow.reset(cx);
         self.unhandled.clear();
         self.resumes_at.reset(Position::END, cx.function().values().len());
+        self.defined_in.reset(Block::default(), cx.function().values().len());
         let (block, unused_callee_saved) = (cx.function().entry(), matrix.unused_callee_saved());
         cx.phase("scan", || Scan { cx, matrix, state: self, block, unused_callee_saved }.run())?;
         cx.phase("assign", || self.sets.fill(matrix))?;
@@ -120,6 +124,7 @@ impl<'a> Scan<'a, '_> {
             self.enter(block);
             while let Some(range) = ranges.next_if(|range| range.from < end) {
                 self.handle_split_off(range.from.next())?;
+                self.state.defined_in[range.value] = block;
                 self.handle(range.value, range.from, false);
             }
             self.handle_split_off(end)?;
@@ -245,9 +250,9 @@ impl<'a> Scan<'a, '_> {
     /// goes there, so that spilling it here costs a load alone and not a store and a load.
     fn weighted_next_use(&self, value: Value, now: Position) -> Position {
         let next_use = self.next_use(value, now);
-        let defined_in = self.cx.order().block_at(self.cx.live_ranges().of(value)[0].from);
         let frequency = |block| self.cx.frequency().block(block);
-        if next_use == Position::END || frequency(defined_in) >= RARER * frequency(self.block) {
+        let is_rarer = || frequency(self.state.defined_in[value]) < RARER * frequency(self.block);
+        if !self.state.weighs_stores || next_use == Position::END || !is_rarer() {
             return next_use;
         }
         next_use.skip((next_use.instruction() - now.instruction()).min(MAX_EXTRA_DISTANCE))

@@ -76,7 +76,7 @@ impl Region {
         let (start, definition) = (cx.order().start(block), &cx.live_ranges().of(value)[0]);
         let is_defined_here = start < definition.from && definition.from < cx.order().end(block);
         let mut piece = LiveRange { value, from: start, to };
-        let previous = matrix.segments_within(piece).last().copied();
+        let previous = matrix.last_segment(piece);
         if let Some(segment) = previous {
             piece.from = segment.to.min(to);
         } else if is_defined_here {
@@ -240,8 +240,8 @@ fn alternatives(matrix: &Matrix<'_>, block: Block, range: LiveRange, regs: RegSe
         let is_class = matches!(position.operand(function).constraint, Constraint::Class(_));
         is_class && position.needs_register && !function.is_copy(position.inst)
     };
-    match matrix.segments_within(around) {
-        [_] if cx.uses().within(range).iter().all(is_plain) => accepted(matrix, range, regs),
+    match matrix.segments_within(around).take(2).count() {
+        1 if cx.uses().within(range).iter().all(is_plain) => accepted(matrix, range, regs),
         _ => RegSet::EMPTY,
     }
 }

@@ -41,7 +41,7 @@ impl CleanUp {
         self.loads.clear();
         self.postponer.reset(matrix);
         for value in cx.function().values() {
-            let assigned = matrix.segments(value).iter().map(|segment| segment.range(value));
+            let assigned = matrix.assignments(value).map(|it| it.0);
             if !assigned.eq(cx.live_ranges().of(value).iter().copied()) {
                 self.postponer.run(matrix, value, &mut self.loads);
                 self.find_loads(matrix, value);
