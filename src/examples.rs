@@ -1,6 +1,6 @@
 //! The examples at the end of each command's `--help`.
 
-const EXAMPLES: [(&str, &[&str]); 21] = [
+const EXAMPLES: [(&str, &[&str]); 22] = [
     (
         "compare",
         &["", "f.ir --strategy chordal,linear-scan --registers 4,8 --bound", "a.c -o results.json"],
@@ -28,6 +28,7 @@ const EXAMPLES: [(&str, &[&str]); 21] = [
     ("corpus", &["build", "list", "capture a.wasm --target aarch64 -o a.aarch64.jsonl.zst"]),
     ("gate", &["baseline.json results.json"]),
     ("merge", &["shards/ -o results.json"]),
+    ("episodes", &["lua.x86_64 --strategy linear-scan", "a.c --record decisions.jsonl"]),
     ("generate", &["--count 100 --size 200 --machine x86-64 -o random.ir"]),
     ("fuzz", &["--strategy graph:colorer=dsatur --count 100000"]),
     ("reduce", &["f.ir --strategy linear-scan --against chordal"]),

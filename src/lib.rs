@@ -48,8 +48,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use commands::{
-    alloc, cc, check, color, compare, convert, explain, fuzz, gate, generate, list, llc, merge,
-    opt, reduce, report, reproduce, run,
+    alloc, cc, check, color, compare, convert, episodes, explain, fuzz, gate, generate, list, llc,
+    merge, opt, reduce, report, reproduce, run,
 };
 
 #[derive(Parser)]
@@ -97,6 +97,8 @@ enum Command {
     Gate(gate::Args),
     /// Join the results of all shards of a run
     Merge(merge::Args),
+    /// Serve episodes to a program that learns an eviction policy, or record the default policy
+    Episodes(episodes::Args),
     /// Write seeded random functions in the text form
     Generate(generate::Args),
     /// Try strategies on random functions, against the checker and the interpreter
@@ -146,6 +148,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Gate(args) => gate::run(args),
         Command::Merge(args) => merge::run(args),
+        Command::Episodes(args) => episodes::run(args, &registry),
         Command::Generate(args) => generate::run(args),
         Command::Fuzz(args) => fuzz::run(args, &registry),
         Command::Reduce(args) => reduce::run(args, &registry),

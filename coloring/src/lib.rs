@@ -21,6 +21,8 @@ mod driven;
 pub mod engine;
 #[cfg(feature = "exact")]
 pub mod optimum;
+mod policies;
+pub mod policy;
 mod registry;
 mod spec;
 mod spill;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use regcolor_core::block::Allocator;
 
 use crate::engine::{Coalescer, Colorer, Engine, SpillHeuristic, Spiller};
+use crate::policy::{EvictionPolicy, Priority};
 use crate::spec::{OptionSpec, Settings, SpecError};
 
 /// The kinds of thing that a registry names.
@@ -21,12 +22,23 @@ pub enum PartKind {
     Heuristic,
     /// A [`Spiller`].
     Spiller,
+    /// An [`EvictionPolicy`].
+    Eviction,
+    /// A [`Priority`].
+    Priority,
 }
 
 impl PartKind {
     /// Every kind.
-    pub const ALL: &[Self] =
-        &[Self::Strategy, Self::Colorer, Self::Coalescer, Self::Heuristic, Self::Spiller];
+    pub const ALL: &[Self] = &[
+        Self::Strategy,
+        Self::Colorer,
+        Self::Coalescer,
+        Self::Heuristic,
+        Self::Spiller,
+        Self::Eviction,
+        Self::Priority,
+    ];
 
     /// Its name, which is also the key that chooses such a part in a spec.
     pub fn key(self) -> &'static str {
@@ -36,6 +48,8 @@ impl PartKind {
             Self::Coalescer => "coalescer",
             Self::Heuristic => "heuristic",
             Self::Spiller => "spiller",
+            Self::Eviction => "eviction",
+            Self::Priority => "priority",
         }
     }
 
@@ -47,6 +61,8 @@ impl PartKind {
             Self::Coalescer => "which copies disappear",
             Self::Heuristic => "which nodes are spilled when colors run out",
             Self::Spiller => "where each value leaves and re-enters the registers",
+            Self::Eviction => "which live ranges lose their register when none is free",
+            Self::Priority => "which live range is allocated next",
         }
     }
 }
@@ -60,6 +76,8 @@ enum Factory {
     Coalescer(Make<dyn Coalescer>),
     Heuristic(Make<dyn SpillHeuristic>),
     Spiller(Make<dyn Spiller>),
+    Eviction(Make<dyn EvictionPolicy>),
+    Priority(Make<dyn Priority>),
 }
 
 /// A named part.
@@ -147,6 +165,8 @@ part!(Colorer: Colorer, add_colorer, colorer);
 part!(Coalescer: Coalescer, add_coalescer, coalescer);
 part!(Heuristic: SpillHeuristic, add_heuristic, heuristic);
 part!(Spiller: Spiller, add_spiller, spiller);
+part!(Eviction: EvictionPolicy, add_eviction, eviction);
+part!(Priority: Priority, add_priority, priority);
 
 impl Registry {
     /// All strategies and parts of this crate.
@@ -156,6 +176,7 @@ impl Registry {
         crate::color::register(&mut registry);
         crate::coalesce::register(&mut registry);
         crate::spill::register(&mut registry);
+        crate::policies::register(&mut registry);
         #[cfg(feature = "exact")]
         crate::optimum::spiller::register(&mut registry);
         registry

@@ -33,6 +33,7 @@ mod trial;
 pub mod wasmtime;
 
 pub use answer::judge_coloring;
+pub use exec::Episodes;
 pub use experiment::{Experiment, RunExperiment};
 pub use external::Audit;
 pub use merge::{MergeError, merge};
@@ -47,7 +48,7 @@ use regcolor_coloring::Registry;
 pub const DEFAULT_STRATEGIES: [&str; 6] =
     ["chordal", "chaitin-briggs", "linear-scan", "chordal-scan", "ion", "fastalloc"];
 
-/// Our strategies and parts, the peers `ion` and `fastalloc`, and the colorer `exec`.
+/// Our strategies and parts, the peers `ion` and `fastalloc`, and the parts called `exec`.
 pub fn registry() -> Registry {
     let mut registry = Registry::standard();
     peers::register(&mut registry);

@@ -1,5 +1,6 @@
 //! One allocator on one function: allocate, time, check.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -81,7 +82,7 @@ pub struct Trial {
 
 /// An allocator under test. If it panics, that costs one function, and it is made anew.
 pub struct Contestant<'r> {
-    registry: &'r Registry,
+    registry: Cow<'r, Registry>,
     spec: String,
     /// An error if it could not be made anew.
     allocator: Result<Box<dyn Allocator>, SpecError>,
@@ -90,7 +91,14 @@ pub struct Contestant<'r> {
 impl<'r> Contestant<'r> {
     /// The allocator that `spec` describes.
     pub fn new(registry: &'r Registry, spec: &str) -> Result<Self, SpecError> {
-        Ok(Self { registry, spec: spec.into(), allocator: Ok(registry.allocator(spec)?) })
+        let allocator = Ok(registry.allocator(spec)?);
+        Ok(Self { registry: Cow::Borrowed(registry), spec: spec.into(), allocator })
+    }
+
+    /// The same, with a registry of its own.
+    pub(crate) fn owning(registry: Registry, spec: &str) -> Result<Self, SpecError> {
+        let allocator = Ok(registry.allocator(spec)?);
+        Ok(Self { registry: Cow::Owned(registry), spec: spec.into(), allocator })
     }
 
     /// Allocates the function of `cx`, which is that of `unit` in some setting, and checks it.

@@ -86,7 +86,9 @@ impl Teller<'_> {
                 subject += &format!(", {}", self.name(other));
                 nodes.extend(&self.members[other]);
             }
-            Act::Select { color: own, .. } => color = Some(own.index()),
+            Act::Select { color: own, .. } | Act::Solve { color: own, .. } => {
+                color = Some(own.index())
+            }
             // By now merged nodes are apart again.
             Act::Recolor { color: own, .. } => {
                 (subject, nodes, color) =

@@ -7,6 +7,7 @@ pub(crate) mod color;
 pub(crate) mod compare;
 pub(crate) mod convert;
 pub(crate) mod corpus;
+pub(crate) mod episodes;
 pub(crate) mod explain;
 pub(crate) mod fuzz;
 pub(crate) mod gate;

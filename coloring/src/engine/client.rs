@@ -8,6 +8,7 @@ use regcolor_core::ir::Block;
 use regcolor_core::machine::RegSet;
 
 use super::{Act, Step};
+use crate::policy::Features;
 
 /// An allocator, or anything else that has a graph colored. `()` gives every default answer.
 pub trait Client {
@@ -68,6 +69,30 @@ pub trait Client {
     /// Who is told of each step.
     fn listener(&self) -> Option<&dyn Fn(Step)> {
         None
+    }
+
+    /// Where the graph comes from, if from a function that is being allocated.
+    fn provenance(&self) -> Option<Provenance<'_>> {
+        None
+    }
+}
+
+/// What an allocator knows of a graph beyond its nodes and edges, for a colorer that learns.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Provenance<'a> {
+    /// The function's name.
+    pub function: &'a str,
+    /// How many graphs of this function were colored before.
+    pub round: u64,
+    /// The features of each node's live range.
+    pub features: IdVec<Node, Features>,
+}
+
+impl<'a> Provenance<'a> {
+    /// Puts the fields together.
+    pub fn new(function: &'a str, round: u64, features: IdVec<Node, Features>) -> Self {
+        Self { function, round, features }
     }
 }
 

@@ -17,7 +17,7 @@ mod squeeze;
 mod step;
 mod symmetry;
 
-pub use client::{Client, Scope, Ties};
+pub use client::{Client, Provenance, Scope, Ties};
 pub use colored::Colored;
 pub use coloring::Coloring;
 pub use error::EngineError;

@@ -3,9 +3,13 @@
 use std::fmt::Display;
 
 use regcolor_core::graph::{InterferenceGraph, Node};
+use regcolor_core::index::IdVec;
 use regcolor_core::machine::Reg;
 
-use super::{Act, Coalescer, Coloring, Merger, Simplification, SpillHeuristic, Stacked};
+use super::{
+    Act, Coalescer, Coloring, Merger, Provenance, Simplification, SpillHeuristic, Stacked,
+};
+use crate::policy::Features;
 
 /// The coloring in progress, and the other parts.
 pub struct Palette<'a> {
@@ -15,6 +19,8 @@ pub struct Palette<'a> {
     pub(super) rules: Simplification,
     /// The order in which the coalescer has simplified the graph, if it has.
     pub(super) stack: Option<Vec<Stacked>>,
+    /// Our node for each of the client's, if they differ.
+    pub(super) places: Option<&'a IdVec<Node, Node>>,
     pub(super) least_colors: Option<usize>,
     pub(super) failure: Option<String>,
 }
@@ -29,6 +35,20 @@ impl<'a> Palette<'a> {
     /// Whether a coalescer has merged nodes to make that graph, so that it may not be chordal.
     pub fn is_merged(&self) -> bool {
         self.coloring.view.origins.is_some()
+    }
+
+    /// Where the graph comes from, if from a function that is being allocated. This takes a pass
+    /// over the function.
+    pub fn provenance(&self) -> Option<Provenance<'a>> {
+        let mut provenance = self.coloring.view.client.provenance()?;
+        if let Some(places) = self.places {
+            let mut merged = IdVec::filled(Features::NOTHING, self.graph().nodes().len());
+            for node in places.ids() {
+                merged[places[node]].add(&provenance.features[node]);
+            }
+            provenance.features = merged;
+        }
+        Some(provenance)
     }
 
     /// The colors so far.

@@ -84,6 +84,7 @@ impl Engine {
             heuristic: &**heuristic,
             rules,
             stack,
+            places: quotient.as_ref().map(|merged| &merged.places),
             least_colors: None,
             failure: None,
         };

@@ -41,6 +41,10 @@ pub enum Act {
     Spill { reason: String },
     /// It gets another color, or its first.
     Recolor { color: Reg, reason: String },
+    /// A solver removes it, to color it after its neighbors. It may find no color if it `is_at_risk`.
+    Reduce { is_at_risk: bool, reason: String },
+    /// A solver gives it `color`.
+    Solve { color: Reg, reason: String },
 }
 
 impl Act {
@@ -48,12 +52,12 @@ impl Act {
     pub fn verb(&self) -> Verb {
         match self {
             Self::Visit { .. } | Self::Weigh { .. } | Self::Pick { .. } => Verb::Pick,
-            Self::Simplify { .. } => Verb::Simplify,
-            Self::Block { .. } => Verb::Block,
+            Self::Simplify { .. } | Self::Reduce { is_at_risk: false, .. } => Verb::Simplify,
+            Self::Block { .. } | Self::Reduce { .. } => Verb::Block,
             Self::Coalesce { .. } => Verb::Coalesce,
             Self::Keep { .. } => Verb::Keep,
             Self::Freeze { .. } => Verb::Freeze,
-            Self::Select { .. } => Verb::Select,
+            Self::Select { .. } | Self::Solve { .. } => Verb::Select,
             Self::Spill { .. } => Verb::Spill,
             Self::Recolor { .. } => Verb::Recolor,
         }
@@ -95,6 +99,8 @@ impl Act {
             | Self::Coalesce { ref reason, .. }
             | Self::Keep { ref reason, .. }
             | Self::Spill { ref reason }
+            | Self::Reduce { ref reason, .. }
+            | Self::Solve { ref reason, .. }
             | Self::Recolor { ref reason, .. } => reason.clone(),
         }
     }

@@ -65,7 +65,8 @@ impl Strategy for Chordal {
         cx.spend(graph.edge_count())?;
         let scopes = schedule.scopes(cx);
         // The spiller has weighed the callee-saved registers, and counted on one for each piece.
-        let client = Allocating::new(residence.unopened, 0.0, &scopes);
+        let mut client = Allocating::new(residence.unopened, 0.0, &scopes);
+        client.rematerializes = driver.rematerializes();
         let colored = narrator::color(cx, engine, &graph, &client, &pieces.segments)?;
         driver.effort().rounds += 1;
         driver.effort().fallbacks += u64::from(residence.is_fallback);

@@ -14,6 +14,9 @@
 //! assert_eq!((cost.stores, cost.loads), (1, 1));
 //! ```
 
+use std::cell::RefCell;
+
+use regcolor_core::allocation::Allocation;
 use regcolor_core::analysis::{Context, Loop};
 use regcolor_core::block::{
     AllocError, BlockAllocation, BlockAllocator, Driver, Preferences, Request, Strategy,
@@ -22,6 +25,7 @@ use regcolor_core::index::IdVec;
 use regcolor_core::ir::{Block, Edge, Inst, Value};
 use regcolor_core::machine::{Reg, RegSet};
 
+use super::advice::{Advice, Question};
 use super::hints::Hints;
 use crate::spill::entry::{Candidate, EntryRule};
 use crate::{Settings, SpecError};
@@ -35,6 +39,8 @@ pub(super) struct ChordalScan {
     prefers_callee_saved: bool,
     hints: Hints,
     rule: EntryRule,
+    /// The eviction policy, unless it is the default.
+    advice: Option<RefCell<Advice>>,
     /// The distance from the start of the block in hand to each live value's next use.
     next_use: IdVec<Value, u32>,
     /// Where each value is at the end of the heaviest predecessor, while a join is entered.
@@ -50,6 +56,7 @@ impl ChordalScan {
             uses_hints: settings.get_flag("hints")?,
             rule: EntryRule::new(settings.callee_saved()?),
             prefers_callee_saved: settings.get_flag("outlast")?,
+            advice: Advice::new(settings)?.map(RefCell::new),
             ..Self::default()
         })
     }
@@ -66,7 +73,14 @@ impl Strategy for ChordalScan {
         cx.phase("hints", || {
             if self.uses_hints { self.hints.compute(cx) } else { self.hints.clear(cx) }
         });
+        if let Some(advice) = &mut self.advice {
+            advice.get_mut().reset(cx);
+        }
         driver.run(cx, self)
+    }
+
+    fn finish(&mut self, cx: &Context<'_>, done: Option<&Allocation>) -> Result<(), AllocError> {
+        self.advice.as_mut().map_or(Ok(()), |advice| advice.get_mut().finish(cx, done))
     }
 }
 
@@ -259,6 +273,26 @@ impl Wishes<'_> {
             costless
         }
     }
+
+    /// Which of `regs` is emptied for `request.value`: `default`, unless a policy says otherwise.
+    #[inline]
+    fn advised(&self, request: &Request<'_>, regs: RegSet, default: Option<Reg>) -> Option<Reg> {
+        let Some(advice) = &self.scan.advice else { return default };
+        let choice = advice.borrow_mut().ask(&Question {
+            cx: self.cx,
+            value: request.value,
+            regs,
+            may_spill: request.may_be_in_slot,
+            default,
+            holder: &|reg| request.registers.holder(reg),
+            distance: &|value| self.distance(value),
+            hints: &self.scan.hints,
+        });
+        if choice != default {
+            self.cx.because(request.value, || "the eviction policy chooses this");
+        }
+        choice
+    }
 }
 
 impl Preferences for Wishes<'_> {
@@ -281,7 +315,8 @@ impl Preferences for Wishes<'_> {
                 || "no register is free, so it takes the one whose value is needed last",
             );
             // A tied input that lives on is evicted like any other value.
-            return Some(request.furthest(request.candidates, |value| self.distance(value))?.0);
+            let (furthest, _) = request.furthest(request.candidates, |it| self.distance(it))?;
+            return self.advised(request, request.candidates, Some(furthest));
         }
         if let Some(reg) = request.tied_to.or(self.copied).filter(|&reg| request.free.contains(reg))
         {
@@ -310,16 +345,12 @@ impl Preferences for Wishes<'_> {
             true => self.affordable(request, request.free),
             false => request.free.avoid(request.registers.unused_callee_saved()),
         };
-        let moved = self
-            .scan
-            .hints
-            .wish(request.value, free)
-            .or_else(|| request.pick(free))
-            .or_else(|| {
-                let (reg, distance) = request
-                    .furthest(request.candidates - request.free, |value| self.distance(value))?;
-                (distance > self.distance(request.value)).then_some(reg)
-            });
+        let unoccupied = self.scan.hints.wish(request.value, free).or_else(|| request.pick(free));
+        let taken = request.candidates - request.free;
+        let moved = unoccupied.or_else(|| {
+            let (reg, distance) = request.furthest(taken, |value| self.distance(value))?;
+            (distance > self.distance(request.value)).then_some(reg)
+        });
         self.cx.because(request.value, || match moved {
             Some(_) => "this instruction takes its register, and another can be had",
             None if self.cx.is_call(self.inst) => {
@@ -327,6 +358,6 @@ impl Preferences for Wishes<'_> {
             }
             None => "its register is needed, and no value that could be evicted is used later",
         });
-        moved
+        unoccupied.or_else(|| self.advised(request, taken, moved))
     }
 }

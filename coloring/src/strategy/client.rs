@@ -5,7 +5,7 @@ use regcolor_core::block::AllocError;
 use regcolor_core::graph::{Affinity, InterferenceGraph, NodeData, Segment};
 use regcolor_core::machine::RegSet;
 
-use crate::engine::{Client, EngineError, Scope, Step};
+use crate::engine::{Client, EngineError, Provenance, Scope, Step};
 use crate::{OptionKind, OptionSpec, Settings, SpecError};
 
 const MAX_PASSES: f64 = 100.0;
@@ -70,17 +70,34 @@ pub(super) struct Allocating<'a> {
     pub(super) threshold: f64,
     pub(super) scopes: &'a [Scope],
     pub(super) listener: Option<&'a dyn Fn(Step)>,
+    /// How many graphs of the function were colored before.
+    pub(super) round: u64,
+    pub(super) rematerializes: bool,
+    pub(super) describe: Option<&'a dyn Fn() -> Provenance<'a>>,
 }
 
 impl<'a> Allocating<'a> {
     pub(super) fn new(unused_callee_saved: RegSet, threshold: f64, scopes: &'a [Scope]) -> Self {
-        Self { unused_callee_saved, threshold, scopes, listener: None }
+        let (listener, describe) = (None, None);
+        Self {
+            unused_callee_saved,
+            threshold,
+            scopes,
+            listener,
+            round: 0,
+            rematerializes: false,
+            describe,
+        }
     }
 }
 
 impl Client for Allocating<'_> {
     fn listener(&self) -> Option<&dyn Fn(Step)> {
         self.listener
+    }
+
+    fn provenance(&self) -> Option<Provenance<'_>> {
+        self.describe.map(|describe| describe())
     }
 
     fn unused_callee_saved(&self) -> RegSet {

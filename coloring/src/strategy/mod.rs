@@ -1,5 +1,6 @@
 //! The strategies.
 
+mod advice;
 mod affinities;
 mod chordal;
 mod chordal_scan;
@@ -10,8 +11,10 @@ mod linear_scan;
 mod linear_scan_classic;
 mod naive;
 mod narrator;
+mod pbqp;
 mod pereira_palsberg;
 mod pieces;
+mod priority;
 mod set_aside;
 mod spill_code;
 mod variables;
@@ -55,6 +58,12 @@ pub(crate) fn register(registry: &mut Registry) {
         ))
         .options(OptionSpec::callee_saved());
 
+    let webs = OptionSpec::flag("webs", true, "give one node to the values that a parameter joins");
+    let caller_saves = OptionSpec::flag(
+        "caller-saves",
+        true,
+        "store and load a live range around calls, where that costs less than a spill",
+    );
     for (name, summary, coalescer) in [
         (
             "chaitin-briggs",
@@ -66,21 +75,13 @@ pub(crate) fn register(registry: &mut Registry) {
         registry
             .add_planner(name, summary, graph::Graph::new)
             .options(parts("briggs", coalescer, "cost-over-degree"))
-            .option(OptionSpec::flag(
-                "webs",
-                true,
-                "give one node to the values that a parameter joins",
-            ))
+            .option(webs.clone())
             .option(OptionSpec::choice(
                 "split",
                 &graph::Splitting::CHOICES,
                 "what live ranges are split around",
             ))
-            .option(OptionSpec::flag(
-                "caller-saves",
-                true,
-                "store and load a live range around calls, where that costs less than a spill",
-            ))
+            .option(caller_saves.clone())
             .option(OptionSpec::flag("weigh-saves", true, "`off` means `callee-saved=any`"))
             .options(OptionSpec::callee_saved())
             .with_default("clean-up", "on");
@@ -100,6 +101,7 @@ pub(crate) fn register(registry: &mut Registry) {
             true,
             "rather spill a value whose store goes in a rarer block",
         ))
+        .option(OptionSpec::part(PartKind::Eviction, "default"))
         .with_default("clean-up", "on");
 
     let summary = "spill by next use and color in dominance order, in one walk and with no graph";
@@ -115,7 +117,24 @@ pub(crate) fn register(registry: &mut Registry) {
             "outlast",
             true,
             "define a value in a callee-saved register if it is needed after a call",
-        ));
+        ))
+        .option(OptionSpec::part(PartKind::Eviction, "default"));
+
+    let summary = "a queue of live ranges: assign, evict, split and spill, as LLVM's greedy does";
+    registry
+        .add_planner("priority", summary, priority::PriorityBased::new)
+        .option(OptionSpec::part(PartKind::Eviction, "default"))
+        .option(OptionSpec::part(PartKind::Priority, "size"))
+        .options(priority::Splits::options())
+        .options(OptionSpec::callee_saved());
+
+    let summary = "spilling, coloring and coalescing as one partitioned Boolean quadratic problem";
+    registry
+        .add_planner("pbqp", summary, pbqp::Pbqp::new)
+        .option(webs)
+        .option(caller_saves)
+        .option(OptionSpec::flag("coalesce", true, "put the prices of copies in the matrices"))
+        .options(OptionSpec::callee_saved());
 
     // These three are as their papers have them, unless an option says otherwise.
     let classic = |entry: &mut Entry| {

@@ -9,7 +9,8 @@ use regcolor_core::index::IdVec;
 use regcolor_core::ir::Value;
 
 use super::client::{Allocating, failure};
-use crate::engine::{Act, Colored, Engine, Step};
+use crate::engine::{Act, Colored, Engine, Provenance, Step};
+use crate::policy::{Describer, Features, Stage};
 
 /// Colors `graph`, whose nodes are live over `segments`.
 pub(super) fn color(
@@ -21,12 +22,39 @@ pub(super) fn color(
 ) -> Result<Colored, AllocError> {
     let steps = RefCell::new(Vec::new());
     let listener = |step| steps.borrow_mut().push(step);
-    let client = Allocating { listener: cx.is_watched().then_some(&listener), ..*client };
+    let describe = || {
+        let features = features(cx, graph, segments, client.rematerializes);
+        Provenance::new(cx.function().name(), client.round, features)
+    };
+    let client = Allocating {
+        listener: cx.is_watched().then_some(&listener),
+        describe: Some(&describe),
+        ..*client
+    };
     let colored = cx.phase("color", || engine.color(graph, &client));
     if cx.is_watched() {
         tell(cx, graph, segments, steps.take());
     }
     colored.map_err(|error| failure(cx, error, segments))
+}
+
+fn features(
+    cx: &Context<'_>,
+    graph: &InterferenceGraph,
+    segments: &[Segment],
+    rematerializes: bool,
+) -> IdVec<Node, Features> {
+    let mut describer = Describer::default();
+    describer.reset(cx, rematerializes);
+    let mut all = IdVec::filled(Features::NOTHING, graph.nodes().len());
+    for &Segment { node, range, .. } in segments {
+        describer.extend(cx, &mut all[node], range, cx.uses().within(range));
+        all[node].ranges = 1;
+        if graph.node(node).cost.is_infinite() {
+            all[node].stage = Stage::Minimal;
+        }
+    }
+    all
 }
 
 fn tell(cx: &Context<'_>, graph: &InterferenceGraph, segments: &[Segment], steps: Vec<Step>) {
@@ -47,7 +75,7 @@ fn tell(cx: &Context<'_>, graph: &InterferenceGraph, segments: &[Segment], steps
                 ranges.extend(&merged[other]);
                 reg = graph.precolor(node).or(graph.precolor(other));
             }
-            Act::Select { color, .. } => reg = Some(color),
+            Act::Select { color, .. } | Act::Solve { color, .. } => reg = Some(color),
             // By now merged nodes are apart again.
             Act::Recolor { color, .. } => (ranges, reg) = (own[node].clone(), Some(color)),
             _ => {}

@@ -71,7 +71,8 @@ impl Planner for PereiraPalsberg {
         }
         // The engine orders, colors, post-spills and coalesces.
         let scopes = self.schedule.scopes(cx);
-        let client = Allocating::new(RegSet::EMPTY, 0.0, &scopes);
+        let mut client = Allocating::new(RegSet::EMPTY, 0.0, &scopes);
+        client.rematerializes = matrix.rematerializes();
         let colored = narrator::color(cx, engine, &graph, &client, &round.segments)?;
 
         round.fill(&colored, matrix)?;

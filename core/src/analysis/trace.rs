@@ -75,6 +75,10 @@ pub enum Verb {
     Recolor,
     /// It leaves the range in memory.
     Spill,
+    /// It takes the range's register away, for another range.
+    Evict,
+    /// It cuts a piece out of a range, to be allocated on its own.
+    Split,
 }
 
 impl Verb {
@@ -91,6 +95,8 @@ impl Verb {
             Self::Select => "select",
             Self::Recolor => "recolor",
             Self::Spill => "spill",
+            Self::Evict => "evict",
+            Self::Split => "split",
         }
     }
 }

@@ -149,7 +149,7 @@ impl Allocator for Driven {
     fn allocate(&mut self, cx: &Context<'_>) -> Result<Allocation, AllocError> {
         has_registers(cx.function())?;
         check_cycles(cx.function(), self.driver.finisher.sequencer.cycles)?;
-        in_normal_form(cx, |cx| {
+        let result = in_normal_form(cx, |cx| {
             (self.driver.result, self.driver.effort) = (None, Effort::default());
             self.strategy.allocate(cx, &mut self.driver)?;
             let result = self.driver.result.take();
@@ -157,7 +157,9 @@ impl Allocator for Driven {
                 .ok_or_else(|| AllocError::Mistake("the strategy did not run the driver".into()))?;
             allocation.effort += self.driver.effort;
             Ok(allocation)
-        })
+        });
+        let finished = self.strategy.finish(cx, result.as_ref().ok());
+        result.and_then(|allocation| finished.map(|()| allocation))
     }
 }
 

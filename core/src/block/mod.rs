@@ -47,6 +47,16 @@ pub trait Strategy: Send {
     /// Does the work that needs the whole function (a graph, intervals, next uses), then hands a
     /// block allocator to [`Driver::run`]. The function is in [normal form](crate::derive).
     fn allocate(&mut self, cx: &Context<'_>, driver: &mut Driver) -> Result<(), AllocError>;
+
+    /// Is told how each function ended: its allocation, not yet checked, or `None` after an error.
+    /// `cx` has the function as the user gave it. An error here fails the function.
+    fn finish(
+        &mut self,
+        _cx: &Context<'_>,
+        _allocation: Option<&Allocation>,
+    ) -> Result<(), AllocError> {
+        Ok(())
+    }
 }
 
 /// Allocates one block at a time.

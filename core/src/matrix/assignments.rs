@@ -71,16 +71,27 @@ impl<'a> Matrix<'a> {
     /// register: assign the operand's [own range](crate::analysis::Use::range) as well, afterwards.
     #[inline]
     pub fn assign(&mut self, range: LiveRange, reg: Reg) -> Result<(), AllocError> {
+        self.assign_tagged(range, reg, 0)
+    }
+
+    /// The same, with a number of the planner's choice, by which [`Self::tags`] names the range.
+    #[inline]
+    pub fn assign_tagged(
+        &mut self,
+        range: LiveRange,
+        reg: Reg,
+        tag: u32,
+    ) -> Result<(), AllocError> {
         self.check_shape(range, reg).map_err(|fault| fault.of_range(self.cx, range, reg))?;
         if self.free_until(range, reg) < range.to {
             let fault = Fault::Interferes(self.interference(range, reg)[0]);
             return Err(fault.of_range(self.cx, range, reg));
         }
         match self.next_segment(range.value, range.from).filter(|it| it.from < range.to) {
-            None => self.insert(range, reg),
+            None => self.insert_tagged(range, reg, tag),
             Some(_) if range.from >= range.from.early() && range.to <= range.from.after() => {
                 let LiveRange { value, from, to } = range;
-                self.occupy(range, reg);
+                self.occupy(range, reg, tag);
                 self.buffers.copies.entry(value).or_default().push(Segment { from, to, reg });
             }
             Some(other) => return Err(Fault::Placed(other.reg).of_range(self.cx, range, reg)),
@@ -141,16 +152,22 @@ impl<'a> Matrix<'a> {
         self.buffers.reserved.first(self.cx, range, regs).map(|(it, closed)| (it.at, closed))
     }
 
+    /// Those of `regs` that no fixed operand and no clobber takes from the value of `range`.
+    #[inline]
+    pub fn unreserved(&self, mut range: LiveRange, mut regs: RegSet) -> RegSet {
+        while let Some((at, closed)) = self.first_fixed(range, regs) {
+            regs -= closed;
+            range.from = at.next();
+        }
+        regs
+    }
+
     /// Those of `regs` that are free over all of `ranges`.
     #[inline]
     pub fn free(&self, ranges: &[LiveRange], mut regs: RegSet) -> RegSet {
         let (machine, occupancy) = (self.cx.machine(), &self.buffers.occupancy);
         for &range in ranges.iter().filter(|range| range.from < range.to) {
-            let mut rest = range;
-            while let Some((at, closed)) = self.first_fixed(rest, regs) {
-                regs -= closed;
-                rest.from = at.next();
-            }
+            regs = self.unreserved(range, regs);
             let mut taken = RegSet::EMPTY;
             for reg in machine.overlapping(regs) & occupancy.used() {
                 if occupancy.first_taken(reg, range.from, range.to).is_some() {
@@ -158,6 +175,9 @@ impl<'a> Matrix<'a> {
                 }
             }
             regs -= machine.overlapping(taken);
+            if regs.is_empty() {
+                break;
+            }
         }
         regs
     }
@@ -171,7 +191,7 @@ impl<'a> Matrix<'a> {
         }
         let (aliases, mut values) = (self.cx.machine().aliases(reg), Vec::new());
         for alias in aliases & occupancy.used() {
-            occupancy.tenants(alias, range.from, range.to, &mut values);
+            values.extend(occupancy.within(alias, range.from, range.to).map(|it| it.value));
         }
         values.sort_unstable();
         values.dedup();
@@ -188,6 +208,17 @@ impl<'a> Matrix<'a> {
         let fixed = reserved.first(self.cx, range, RegSet::of(reg));
         let fixed = fixed.map(|(it, _)| Interferer::Fixed(it.inst, it.at));
         fixed.into_iter().chain(found.iter().map(|it| Interferer::Value(it.0, it.1))).collect()
+    }
+
+    /// The [tags](Self::assign_tagged) of the assigned ranges that keep `range` out of `reg`, in
+    /// no order. A tag may come several times.
+    #[inline]
+    pub fn tags(&self, range: LiveRange, reg: Reg) -> impl Iterator<Item = u32> {
+        let occupancy = &self.buffers.occupancy;
+        let regs = self.cx.machine().aliases(reg) & occupancy.used();
+        let regs = if range.from < range.to { regs } else { RegSet::EMPTY };
+        let links = regs.into_iter().flat_map(move |it| occupancy.within(it, range.from, range.to));
+        links.map(|link| link.tag)
     }
 
     /// The callee-saved registers that nothing has been assigned to. To use one costs a save.
@@ -234,15 +265,20 @@ impl<'a> Matrix<'a> {
     /// Assigns a range that is known to be legal, over which its value has no register yet.
     #[inline]
     pub(super) fn insert(&mut self, range: LiveRange, reg: Reg) {
+        self.insert_tagged(range, reg, 0);
+    }
+
+    #[inline]
+    fn insert_tagged(&mut self, range: LiveRange, reg: Reg, tag: u32) {
         debug_assert!(self.free_until(range, reg) == range.to);
         debug_assert!(self.last_segment(range).is_none());
-        self.occupy(range, reg);
+        self.occupy(range, reg, tag);
         self.buffers.segments[range.value].insert(Segment { from: range.from, to: range.to, reg });
     }
 
     #[inline]
-    fn occupy(&mut self, range: LiveRange, reg: Reg) {
-        self.buffers.occupancy.take(reg, range.from, range.to, range.value);
+    fn occupy(&mut self, range: LiveRange, reg: Reg, tag: u32) {
+        self.buffers.occupancy.take(reg, range, tag);
         self.cx.machine().note_use(&mut self.unused_callee_saved, reg);
     }
 

@@ -1,6 +1,6 @@
 //! One bit for each register and position, so that a test for overlap takes a few word operations.
 
-use crate::analysis::Position;
+use crate::analysis::{LiveRange, Position};
 use crate::index::IdVec;
 use crate::ir::Value;
 use crate::machine::{Reg, RegSet};
@@ -11,8 +11,17 @@ const NO_LINK: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug)]
 struct Cell {
     taken: u64,
-    /// The head of a list of the values that have been here. Some may have left since.
-    tenants: u32,
+    /// The head of the list of the assignments that are here.
+    first: u32,
+}
+
+/// One assignment within one cell.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    taken: u64,
+    pub(super) value: Value,
+    pub(super) tag: u32,
+    next: u32,
 }
 
 #[derive(Debug, Default)]
@@ -21,7 +30,7 @@ pub(super) struct Occupancy {
     rows: IdVec<Reg, Vec<Cell>>,
     used: RegSet,
     width: usize,
-    links: Vec<(Value, u32)>,
+    links: Vec<Link>,
 }
 
 /// The words that cover `from..to`, each with the mask of those positions.
@@ -55,23 +64,38 @@ impl Occupancy {
     }
 
     #[inline]
-    pub(super) fn take(&mut self, reg: Reg, from: Position, to: Position, value: Value) {
+    pub(super) fn take(&mut self, reg: Reg, range: LiveRange, tag: u32) {
+        let LiveRange { value, from, to } = range;
         let row = &mut self.rows[reg];
         if row.is_empty() {
-            row.resize(self.width, Cell { taken: 0, tenants: NO_LINK });
+            row.resize(self.width, Cell { taken: 0, first: NO_LINK });
             self.used.insert(reg);
         }
         for (word, mask) in words(from, to) {
             let cell = &mut row[word];
             cell.taken |= mask;
-            self.links.push((value, cell.tenants));
-            cell.tenants = self.links.len() as u32 - 1;
+            self.links.push(Link { taken: mask, value, tag, next: cell.first });
+            cell.first = self.links.len() as u32 - 1;
         }
     }
 
     pub(super) fn release(&mut self, reg: Reg, from: Position, to: Position) {
         for (word, mask) in words(from, to) {
-            self.rows[reg][word].taken &= !mask;
+            let cell = &mut self.rows[reg][word];
+            cell.taken &= !mask;
+            let (mut previous, mut index) = (NO_LINK, cell.first);
+            while let Some(link) = self.links.get_mut(index as usize) {
+                link.taken &= !mask;
+                let Link { taken, next, .. } = *link;
+                if taken != 0 {
+                    previous = index;
+                } else if let Some(previous) = self.links.get_mut(previous as usize) {
+                    previous.next = next;
+                } else {
+                    cell.first = next;
+                }
+                index = next;
+            }
         }
     }
 
@@ -89,15 +113,19 @@ impl Occupancy {
         (first < to.number()).then(|| Position::numbered(first))
     }
 
-    /// Adds to `values` all that have exactly `reg` within `from..to`, and maybe some others.
-    pub(super) fn tenants(&self, reg: Reg, from: Position, to: Position, values: &mut Vec<Value>) {
-        for (word, mask) in words(from, to) {
-            let Some(cell) = self.rows[reg].get(word) else { return };
-            let mut next = if cell.taken & mask == 0 { NO_LINK } else { cell.tenants };
-            while let Some(&(value, link)) = self.links.get(next as usize) {
-                values.push(value);
-                next = link;
-            }
-        }
+    /// The assignments of exactly `reg` within `from..to`, each once for every cell that it is in.
+    #[inline]
+    pub(super) fn within(
+        &self,
+        reg: Reg,
+        from: Position,
+        to: Position,
+    ) -> impl Iterator<Item = &Link> {
+        words(from, to).flat_map(move |(word, mask)| {
+            let cell = self.rows[reg].get(word).filter(|cell| cell.taken & mask != 0);
+            let first = cell.and_then(|cell| self.links.get(cell.first as usize));
+            std::iter::successors(first, |link| self.links.get(link.next as usize))
+                .filter(move |link| link.taken & mask != 0)
+        })
     }
 }

@@ -3,7 +3,7 @@
 use super::clean_up::CleanUp;
 use super::emit::{self, Emitter};
 use super::{Matrix, assignments, ties};
-use crate::allocation::Effort;
+use crate::allocation::{Allocation, Effort};
 use crate::analysis::Context;
 use crate::block::{AllocError, Driver, Strategy, constants};
 
@@ -13,6 +13,15 @@ pub trait Planner: Send {
     /// [needs a register](crate::analysis::Use::needs_register) has one. The function is in
     /// [normal form](crate::derive). Returns what it has counted, such as its rounds.
     fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError>;
+
+    /// Is told how each function ended. See [`Strategy::finish`].
+    fn finish(
+        &mut self,
+        _cx: &Context<'_>,
+        _allocation: Option<&Allocation>,
+    ) -> Result<(), AllocError> {
+        Ok(())
+    }
 }
 
 /// A [`Planner`] with the shared passes, which make it a [`Strategy`].
@@ -58,5 +67,9 @@ impl<P: Planner> Strategy for Planned<P> {
         self.run(&cx.for_same_flow(&function), driver)?;
         driver.note_commuted(commuted);
         Ok(())
+    }
+
+    fn finish(&mut self, cx: &Context<'_>, done: Option<&Allocation>) -> Result<(), AllocError> {
+        self.planner.finish(cx, done)
     }
 }

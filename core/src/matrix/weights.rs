@@ -19,6 +19,11 @@ impl Matrix<'_> {
         }
     }
 
+    /// Whether the function has constants that are computed again in place of being reloaded.
+    pub fn rematerializes(&self) -> bool {
+        !self.constants.is_empty()
+    }
+
     /// The price of putting `value` in memory: a store, or nothing if it is rematerialized.
     #[inline]
     pub fn store_price(&self, value: Value) -> f64 {

@@ -107,7 +107,7 @@ impl From<Verb> for Effect {
             Verb::Simplify | Verb::Block => Self::Remove,
             Verb::Coalesce => Self::Merge,
             Verb::Select | Verb::Recolor => Self::Color,
-            Verb::Spill => Self::Spill,
+            Verb::Spill | Verb::Evict => Self::Spill,
             _ => Self::Nothing,
         }
     }

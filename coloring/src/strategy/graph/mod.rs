@@ -56,24 +56,38 @@ impl Graph {
 
 impl Planner for Graph {
     fn plan(&mut self, cx: &Context<'_>, matrix: &mut Matrix<'_>) -> Result<Effort, AllocError> {
-        let Self { engine, round, .. } = self;
         let (scopes, threshold) = (self.schedule.scopes(cx), self.policy.threshold(cx.prices()));
         let client = Allocating::new(matrix.unused_callee_saved(), threshold, &scopes);
-        let rules =
-            Rules { caller_saves: self.rules.caller_saves.and(Some(threshold)), ..self.rules };
-        cx.phase("renumber", || round.candidates.renumber(cx, matrix, rules));
+        self.round.repeat(cx, matrix, &mut self.engine, &client, self.rules)
+    }
+}
+
+impl Round {
+    /// Chaitin's loop. It leaves the last round's colors in `matrix`.
+    pub(super) fn repeat(
+        &mut self,
+        cx: &Context<'_>,
+        matrix: &mut Matrix<'_>,
+        engine: &mut Engine,
+        client: &Allocating<'_>,
+        rules: Rules,
+    ) -> Result<Effort, AllocError> {
+        let rules = Rules { caller_saves: rules.caller_saves.and(Some(client.threshold)), ..rules };
+        cx.phase("renumber", || self.candidates.renumber(cx, matrix, rules));
         let mut effort = Effort::default();
         // Each round spills or splits a live range, each at most once, so the rounds end.
         let colored = loop {
-            let graph = cx.phase("build", || round.build(cx, true));
+            let graph = cx.phase("build", || self.build(cx, true));
             cx.spend(graph.nodes().len() + graph.edge_count())?;
-            let colored = narrator::color(cx, engine, &graph, &client, &round.segments)?;
+            let (round, rematerializes) = (effort.rounds, matrix.rematerializes());
+            let client = Allocating { round, rematerializes, ..*client };
+            let colored = narrator::color(cx, engine, &graph, &client, &self.segments)?;
             effort.rounds += 1;
-            if !round.spill_uncolored(&graph, &colored) {
+            if !self.spill_uncolored(&graph, &colored) {
                 break colored;
             }
         };
-        cx.phase("assign", || round.fill(&colored, matrix))?;
+        cx.phase("assign", || self.fill(&colored, matrix))?;
         Ok(effort)
     }
 }

@@ -14,6 +14,7 @@
 //! assert_eq!((cost.stores, cost.loads), (1, 1));
 //! ```
 
+mod advised;
 mod control_flow;
 mod free;
 mod sets;
@@ -22,7 +23,7 @@ mod split;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use regcolor_core::allocation::Effort;
+use regcolor_core::allocation::{Allocation, Effort};
 use regcolor_core::analysis::{Context, LiveRange, Position, Use};
 use regcolor_core::block::AllocError;
 use regcolor_core::cost::CalleeSavedPolicy;
@@ -31,6 +32,7 @@ use regcolor_core::ir::{Block, Value};
 use regcolor_core::machine::{Reg, RegSet};
 use regcolor_core::matrix::{Matrix, Planner};
 
+use super::advice::Advice;
 use super::hints::Hints;
 use crate::{Settings, SpecError};
 use control_flow::ControlFlow;
@@ -46,6 +48,8 @@ pub(super) struct LinearScan {
     policy: CalleeSavedPolicy,
     follows_edges: bool,
     weighs_stores: bool,
+    /// The eviction policy, unless it is the default.
+    advice: Option<Advice>,
     hints: Hints,
     sets: Sets,
     flow: ControlFlow,
@@ -60,8 +64,8 @@ impl LinearScan {
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
         let (policy, follows_edges) =
             (settings.callee_saved()?, settings.get_flag("follow-edges")?);
-        let weighs_stores = settings.get_flag("weigh-stores")?;
-        Ok(Self { policy, follows_edges, weighs_stores, ..Self::default() })
+        let (weighs_stores, advice) = (settings.get_flag("weigh-stores")?, Advice::new(settings)?);
+        Ok(Self { policy, follows_edges, weighs_stores, advice, ..Self::default() })
     }
 }
 
@@ -70,6 +74,9 @@ impl Planner for LinearScan {
         cx.phase("hints", || self.hints.compute(cx));
         self.sets.reset(cx);
         self.flow.reset(cx);
+        if let Some(advice) = &mut self.advice {
+            advice.reset(cx);
+        }
         self.unhandled.clear();
         self.resumes_at.reset(Position::END, cx.function().values().len());
         self.defined_in.reset(Block::default(), cx.function().values().len());
@@ -77,6 +84,10 @@ impl Planner for LinearScan {
         cx.phase("scan", || Scan { cx, matrix, state: self, block, unused_callee_saved }.run())?;
         cx.phase("assign", || self.sets.fill(matrix))?;
         Ok(Effort::default())
+    }
+
+    fn finish(&mut self, cx: &Context<'_>, done: Option<&Allocation>) -> Result<(), AllocError> {
+        self.advice.as_mut().map_or(Ok(()), |advice| advice.finish(cx, done))
     }
 }
 
@@ -204,15 +215,25 @@ impl<'a> Scan<'a, '_> {
                 self.matrix.allow_repairs();
             }
         }
+        let mut reason = match best {
+            Some(_) => "no register is free, and its next use is the furthest",
+            None => "no register is free, and every other interval is used before it is",
+        };
+        if self.state.advice.is_some() {
+            let advised = self.advised(current, first, best);
+            if advised != best {
+                (best, reason) =
+                    (advised, "no register is free, and the eviction policy chooses it");
+            }
+        }
         let Some((reg, until)) = best else {
-            let reason = "no register is free, and every other interval is used before it is";
             return self.spill(value, start, reason);
         };
         for alias in self.cx.machine().aliases(reg) & self.state.sets.active() {
             let victim = self.state.sets.holder(alias);
             let position = self.spill_position(victim, start);
             self.state.sets.split(victim, position);
-            self.spill(victim, start, "no register is free, and its next use is the furthest");
+            self.spill(victim, start, reason);
         }
         self.state.sets.advance(start);
         self.assign(current, reg, until);
@@ -237,13 +258,18 @@ impl<'a> Scan<'a, '_> {
                 holders.map(|it| self.weighted_next_use(self.state.sets.holder(it), current.start));
             let next_use = next_uses.min().unwrap_or(Position::END);
             if next_use > furthest
-                && let Some(choice) = self.longest_free(current, RegSet::of(reg))
-                && choice.1 >= current.needed_until.unwrap_or(first.next().min(current.end))
+                && let Some(choice) = self.lasting(current, first, reg)
             {
                 (furthest, best) = (next_use, Some(choice));
             }
         }
         best
+    }
+
+    /// `reg`, if `current` could keep it for its `first` use once its active intervals are gone.
+    fn lasting(&mut self, current: &Current<'_>, first: Position, reg: Reg) -> Option<Choice> {
+        let needed_until = current.needed_until.unwrap_or(first.next().min(current.end));
+        self.longest_free(current, RegSet::of(reg)).filter(|choice| choice.1 >= needed_until)
     }
 
     /// The next use of `value`, twice as far away if `value` is defined in a rarer block. Its store
