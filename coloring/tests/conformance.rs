@@ -72,9 +72,12 @@ fn every_refinement_can_be_switched_on_and_off() {
         "graph:split=both:webs=off:coalescer=optimistic:keep-splits=off:keep-risky=off",
         "graph:caller-saves=off:callee-saved=any",
         "linear-scan:clean-up=off:cycles=scratch",
-        "linear-scan:follow-edges=off:callee-saved=any:commute=off",
+        "linear-scan:follow-edges=off:weigh-stores=off:callee-saved=any:commute=off",
         "chordal-scan:hints=off:outlast=off:opening-price=0",
         "chordal-scan:commute=off:sink-stores=off:share-slots=off",
+        "priority:split-regions=off:split-calls=off:clean-up=off:callee-saved=any",
+        "priority:split-loops=off:split-local=off:priority=weight:remat=off",
+        "pbqp:webs=off:caller-saves=off:coalesce=off:clean-up=off:callee-saved=any",
         "pereira-palsberg:pre-spill=off:set-aside=never:remat=on:clean-up=on",
         "linear-scan-classic:set-aside=always:remat=on",
     ];

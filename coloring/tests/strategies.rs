@@ -15,7 +15,8 @@ use regcolor_core::ir::Function;
 use regcolor_core::machine::Machine;
 use regcolor_core::text::parse_one;
 
-const MAIN: [&str; 4] = ["chordal", "chaitin-briggs", "linear-scan", "chordal-scan"];
+const MAIN: [&str; 6] =
+    ["chordal", "chaitin-briggs", "linear-scan", "chordal-scan", "priority", "pbqp"];
 
 fn allocate(spec: &str, function: &Function) -> (Allocation, Cost) {
     let allocation =
@@ -306,4 +307,34 @@ fn a_tie_in_a_loop_commutes_to_the_input_that_the_result_replaces() {
         let (allocation, cost) = allocate(spec, &parse_one(text).unwrap());
         assert_eq!((allocation.commuted.len(), cost.moves), (1, 0), "{spec}");
     }
+}
+
+#[test]
+fn priority_gives_a_register_to_each_value_in_the_loop_that_uses_it() {
+    let text = "registers 2 \n a = op() \n b = op() \n \
+                one: t = op a \n if t goto one \n two: t = op b \n if t goto two \n op a \n op b";
+    let function = parse_one(text).unwrap();
+    let call_weight = CostModel::new(&Context::new(&function), Prices::DEFAULT).call_weight();
+    let spills = |options| allocate(&format!("priority:clean-up=off{options}"), &function).1.spill_score;
+    // Each is stored once and loaded once, outside the loops.
+    assert!((spills("") / call_weight - 10.0).abs() < 1e-6, "{}", spills("") / call_weight);
+    assert!(spills(":split-loops=off:split-regions=off") / call_weight > 40.0);
+}
+
+#[test]
+fn priority_splits_around_calls_and_within_a_block() {
+    let text = "registers 2 \n a = op() \n op a \n call f() \n op a \n op a \n op a";
+    let function = parse_one(text).unwrap();
+    let ways = ["regions", "calls", "local", "loops"];
+    for (kept, loads) in ways.into_iter().zip([1, 1, 1, 4]) {
+        let others = ways.iter().filter(|&&it| it != kept).map(|it| format!(":split-{it}=off"));
+        let spec = "priority:clean-up=off".to_owned() + &others.collect::<String>();
+        assert_eq!(allocate(&spec, &function).1.loads, loads, "{spec}");
+    }
+}
+
+#[test]
+fn pbqp_coalesces_in_its_matrices() {
+    let function = parse_one("registers 4 \n a = op() \n b = a \n c = b \n return c@r3").unwrap();
+    assert_eq!(["pbqp", "pbqp:coalesce=off"].map(|spec| allocate(spec, &function).1.moves), [0, 1]);
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::{Desk, MAIN, is_thorough, repository};
+use crate::{Desk, STRONG, is_thorough, repository};
 
 /// A path among other people's data, which `docs/development.md` describes.
 pub(crate) fn data(path: &str) -> PathBuf {
@@ -79,7 +79,7 @@ fn every_function_is_allocated_down_to_the_smallest_k() {
         let smallest = smallest_k(&path);
         let steps: &[usize] = if is_thorough() { &[0, 1, 2, 4] } else { &[0, 2] };
         let counts: Vec<String> = steps.iter().map(|step| (smallest + step).to_string()).collect();
-        compare(&path, &format!("--strategy {MAIN} --registers {}", counts.join(",")), 0);
+        compare(&path, &format!("--strategy {STRONG} --registers {}", counts.join(",")), 0);
         if smallest > 1 {
             compare(&path, &format!("--strategy chordal-scan --registers {}", smallest - 1), 2);
         }

@@ -13,6 +13,8 @@ mod inputs;
 mod llvm;
 mod pages;
 mod plugin;
+#[cfg(unix)]
+mod policies;
 mod shards;
 mod stored;
 mod throwing;
@@ -25,6 +27,8 @@ use std::process::Command;
 use serde_json::Value;
 
 const MAIN: &str = "chordal,chaitin-briggs,linear-scan,chordal-scan";
+/// The main strategies, and the others that must stand on real programs.
+const STRONG: &str = "chordal,chaitin-briggs,linear-scan,chordal-scan,priority,pbqp";
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

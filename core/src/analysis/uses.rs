@@ -122,7 +122,7 @@ impl Uses {
         self.is_narrow[value]
     }
 
-    /// The edges on which `value` is an argument or a parameter.
+    /// The edges on which `value` is an argument or a parameter, in ascending order.
     #[inline]
     pub fn edges(&self, value: Value) -> &[Edge] {
         &self.edges[value]

@@ -24,6 +24,7 @@ mod network;
 mod queue;
 mod ranges;
 mod regions;
+mod source;
 mod split;
 
 pub(super) use split::Splits;

@@ -7,20 +7,15 @@
 //! away if both are in registers. A *seed* is a node that ends at a use or begins at a definition.
 //! The other nodes are made by a search backwards from the seeds, as far as a register could be had.
 
-use regcolor_core::analysis::{Context, LiveRange, Loop, Position, Use};
+use regcolor_core::analysis::{Context, LiveRange, Loop, Use};
 use regcolor_core::id;
 use regcolor_core::index::{Id, IdVec};
-use regcolor_core::ir::{Block, Edge, Value};
+use regcolor_core::ir::{Block, Value};
 use regcolor_core::machine::RegSet;
-use regcolor_core::matrix::Matrix;
 
-use super::coalesce::{Webs, real_source};
-use crate::policy::Describer;
+use super::coalesce::real_source;
+use super::source::Source;
 
-/// Code that never runs still takes space, so every frequency counts as this much more.
-const LEAST_FREQUENCY: f64 = 1e-6;
-/// A move is an instruction like a load, so it is taken to cost at least this share of one.
-const LEAST_MOVE: f64 = 0.3;
 /// The search visits so many nodes for each seed, and so many besides. This keeps it linear in the
 /// uses. A register that is held further from every use seldom saves more than it costs others.
 const NODES_PER_SEED: usize = 3;
@@ -92,50 +87,6 @@ pub(super) struct Network {
     reached: Vec<Node>,
     /// The nodes at which a register saves something by itself.
     pub(super) seeds: Vec<Node>,
-}
-
-/// What a network is made from.
-pub(super) struct Source<'a, 'm> {
-    pub(super) cx: &'a Context<'a>,
-    pub(super) matrix: &'a Matrix<'m>,
-    pub(super) describer: &'a Describer,
-    pub(super) webs: &'a Webs,
-    /// How often each value is defined.
-    pub(super) definitions: &'a IdVec<Value, f32>,
-    pub(super) segments: &'a [LiveRange],
-    /// The registers that pieces may have.
-    pub(super) regs: RegSet,
-    /// Whether pieces may be cut between calls, where no register need be free.
-    pub(super) splits_calls: bool,
-    /// The same for loops.
-    pub(super) splits_loops: bool,
-}
-
-impl Source<'_, '_> {
-    /// The index of the segment that holds `value` at `position`.
-    #[inline]
-    fn segment(&self, value: Value, position: Position) -> Option<usize> {
-        let index = self.segments.partition_point(|it| it.to <= position);
-        self.segments.get(index).filter(|it| it.value == value && it.from <= position)?;
-        Some(index)
-    }
-
-    /// The cost of storing `value` at a place of this `frequency`, or at its definition.
-    #[inline]
-    fn store(&self, value: Value, frequency: f64) -> f64 {
-        let definition = f64::from(self.definitions[value]) + LEAST_FREQUENCY;
-        self.matrix.store_price(value) * frequency.min(definition)
-    }
-
-    #[inline]
-    fn copy(&self, value: Value, frequency: f64) -> f64 {
-        frequency * self.cx.prices().copy.max(LEAST_MOVE * self.matrix.reload_price(value))
-    }
-
-    #[inline]
-    fn frequency(&self, edge: Edge) -> f64 {
-        self.cx.frequency().edge(edge) + LEAST_FREQUENCY
-    }
 }
 
 impl Network {
@@ -215,7 +166,7 @@ impl Network {
     fn add_block(&mut self, source: &Source<'_, '_>, index: usize, uses: &[Use]) {
         let (cx, function) = (source.cx, source.cx.function());
         let (segment @ LiveRange { value, .. }, block) = (source.segments[index], uses[0].block);
-        let frequency = cx.frequency().block(block) + LEAST_FREQUENCY;
+        let frequency = source.block_frequency(block);
         let end = segment.to.min(cx.order().end(block));
         if let Some(this) = cx.loops().innermost(block) {
             self.using_loops[this] = self.number;
@@ -322,9 +273,9 @@ impl Network {
         for edge in edges {
             if is_only
                 || source.cx.liveness().is_live_in(function.target(edge), value)
-                || function.args(edge).contains(&value)
+                || source.cx.uses().edges(value).binary_search(&edge).is_ok()
             {
-                data.bias -= source.store(value, source.frequency(edge));
+                data.bias -= source.store(value, source.edge_frequency(edge));
             }
         }
     }
@@ -333,11 +284,14 @@ impl Network {
     fn enter(&mut self, source: &Source<'_, '_>, node: Node) {
         let (function, value, block) =
             (source.cx.function(), self.nodes[node].range.value, self.nodes[node].block);
-        let is_param = source.cx.live_ranges().of(value)[0].from == self.nodes[node].range.from;
+        let definition = source.definitions[value];
+        let param = definition.param.filter(|it| it.0 == block);
         for &edge in function.edges_in(block) {
-            let (from, frequency) = (real_source(function, edge), source.frequency(edge));
-            let arg = || function.bindings(edge).find(|it| it.0 == value).map(|it| it.1);
-            let Some(arriving) = (if is_param { arg() } else { Some(value) }) else { continue };
+            let (from, frequency) = (real_source(function, edge), source.edge_frequency(edge));
+            let arriving = param.map_or(value, |(_, index)| function.args(edge)[index as usize]);
+            if arriving == Value::UNDEFINED {
+                continue;
+            }
             let last = source.cx.order().end(from).previous();
             let load = frequency * source.matrix.reload_price(arriving);
             let (store, copy) =

@@ -12,8 +12,9 @@ use regcolor_core::ir::Value;
 use regcolor_core::machine::{Reg, RegSet};
 use regcolor_core::matrix::Matrix;
 
-use super::network::{Network, Node, NodeData, Source};
+use super::network::{Network, Node, NodeData};
 use super::regions::{Finder, Regions};
+use super::source::{Definition, Source};
 use super::{MAX_SPLITS, Range, Run};
 use crate::policy::Stage;
 use crate::{OptionSpec, Settings, SpecError};
@@ -93,8 +94,8 @@ struct Piece {
 pub(super) struct Buffers {
     network: Network,
     finder: Finder,
-    /// How often each value is defined. Empty until the first split.
-    definitions: IdVec<Value, f32>,
+    /// Empty until the function's first split.
+    definitions: IdVec<Value, Definition>,
     best: Regions,
     trial: Regions,
     taken: Vec<Node>,
@@ -108,22 +109,6 @@ impl Buffers {
     pub(super) fn reset(&mut self, cx: &Context<'_>) {
         self.definitions.clear();
         self.bounds.reset(0.0, cx.machine().regs().len());
-    }
-
-    fn prepare(&mut self, cx: &Context<'_>) {
-        let function = cx.function();
-        self.network.reset(cx);
-        self.definitions.reset(0.0, function.values().len());
-        for value in function.values() {
-            if let Some(first) = cx.uses().of(value).first() {
-                self.definitions[value] = first.frequency;
-            }
-        }
-        for block in function.blocks() {
-            for &param in function.params(block) {
-                self.definitions[param] = cx.frequency().block(block) as f32;
-            }
-        }
     }
 
     /// Makes the regions of `way` the best ones, if they save more than `least`.
@@ -197,7 +182,8 @@ impl Run<'_, '_> {
             local: may_split && state.splits.local && stage < Stage::Local,
         };
         if splitter.definitions.is_empty() {
-            splitter.prepare(cx);
+            Definition::find_all(cx, &mut splitter.definitions);
+            splitter.network.reset(cx);
         }
         splitter.network.build(&Source {
             cx,

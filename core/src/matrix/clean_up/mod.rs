@@ -47,6 +47,7 @@ impl CleanUp {
                 self.find_loads(matrix, value);
             }
         }
+        self.find_loads_of_arguments(matrix);
         self.loads.sort_unstable_by(|a, b| {
             b.frequency.total_cmp(&a.frequency).then((a.at, a.value).cmp(&(b.at, b.value)))
         });
@@ -55,7 +56,18 @@ impl CleanUp {
         }
     }
 
-    /// Finds the loads of `value` for operands and for parameters.
+    fn find_loads_of_arguments(&mut self, matrix: &Matrix<'_>) {
+        let (cx, function) = (matrix.cx, matrix.cx.function());
+        for edge in function.edges().filter(|&edge| !function.args(edge).is_empty()) {
+            let start = cx.order().start(function.target(edge));
+            for (param, arg) in function.bindings(edge) {
+                let into = matrix.reg_at(param, start);
+                self.loads.extend(into.and_then(|into| matrix.load_on(edge, arg, into)));
+            }
+        }
+    }
+
+    /// Finds the loads of `value` for operands.
     fn find_loads(&mut self, matrix: &Matrix<'_>, value: Value) {
         let (cx, function) = (matrix.cx, matrix.cx.function());
         for position in cx.uses().of(value).iter().filter(|position| !position.is_def) {
@@ -78,13 +90,6 @@ impl CleanUp {
                 }
             }
             self.loads.push(Load { value, block, at, until, into, frequency });
-        }
-        for &edge in cx.uses().edges(value) {
-            let start = cx.order().start(function.target(edge));
-            for (param, _) in function.bindings(edge).filter(|pair| pair.1 == value) {
-                let into = matrix.reg_at(param, start);
-                self.loads.extend(into.and_then(|into| matrix.load_on(edge, value, into)));
-            }
         }
     }
 }
