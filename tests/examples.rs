@@ -12,6 +12,8 @@ mod colorer;
 #[path = "../examples/matrix_allocator.rs"]
 mod matrix_allocator;
 
+use regcolor::coloring::engine::{Residence, Spiller};
+use regcolor::core::{analysis::Context, block::AllocError};
 use regcolor::formats::Input;
 use regcolor::lab::{Experiment, Sweep};
 
@@ -63,4 +65,26 @@ fn the_coalescers_option_makes_a_grid() {
         results.rows.iter().skip(first).step_by(2).map(|row| row.figures.cost.moves).sum::<u64>()
     };
     assert!(moves(1) < moves(0));
+}
+
+#[test]
+fn an_outside_spiller_that_leaves_too_much_is_warned_of() {
+    struct KeepsAll;
+    impl Spiller for KeepsAll {
+        fn spill(&mut self, cx: &Context<'_>, residence: &mut Residence) -> Result<(), AllocError> {
+            for &range in cx.live_ranges().by_start() {
+                residence.keep(cx, range);
+            }
+            Ok(())
+        }
+    }
+    let mut registry = regcolor::registry();
+    registry.add_spiller("all", "", |_| Ok(KeepsAll));
+    let text = "registers 2 \n a = op() \n b = op() \n c = op() \n op c \n op a, b";
+    let inputs = [Input::from_bytes("f.ir", text.as_bytes())];
+    for (spec, is_warned) in [("chordal:spiller=all", true), ("chordal", false)] {
+        let results = Sweep::new([spec]).run(&registry, &inputs, &()).unwrap();
+        let table = regcolor_report::table(&results, spec).replace('\n', " ");
+        assert_eq!(table.contains("more values"), is_warned, "{table}");
+    }
 }

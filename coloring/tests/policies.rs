@@ -38,7 +38,8 @@ fn a_policy_that_takes_the_default_changes_nothing() {
         let specs = [strategy.to_owned(), format!("{strategy}:eviction=mine")];
         let mut allocators = specs.map(|spec| registry.allocator(&spec).unwrap());
         for function in (0..100).filter_map(conformance::random_case) {
-            let [own, asked] = allocators.each_mut().map(|it| it.allocate(&Context::new(&function)));
+            let [own, asked] =
+                allocators.each_mut().map(|it| it.allocate(&Context::new(&function)));
             assert_eq!(own, asked, "{strategy}");
         }
     }
@@ -75,7 +76,8 @@ fn any_priority_conforms_and_sets_the_order() {
     assert_conforms(&registry, "priority:priority=odd");
 
     // The range that is allocated first gets r0.
-    let function = parse_one("long = op() \n busy = op() \n op busy \n op busy \n op long").unwrap();
+    let function =
+        parse_one("long = op() \n busy = op() \n op busy \n op busy \n op long").unwrap();
     let first = |spec| {
         let allocation = conformance::verify(&mut *registry.allocator(spec).unwrap(), &function);
         let listing = regcolor_core::text::listing(&function, &allocation.unwrap());
@@ -87,12 +89,16 @@ fn any_priority_conforms_and_sets_the_order() {
 #[test]
 fn an_index_past_the_candidates_fails_that_function_alone() {
     let registry = with(|decision| decision.candidates.len());
-    let [pressed, easy] = [PRESSED, "a = op() \n op a"].map(|text| parse_one(text).unwrap());
+    let pressed = "registers 2 \n a = op() \n b = op() \n c = op() \n op c \n op b \n op a";
+    let [pressed, easy] = [pressed, "a = op() \n op a"].map(|text| parse_one(text).unwrap());
     for strategy in TAKERS {
         let mut allocator = registry.allocator(&format!("{strategy}:eviction=mine")).unwrap();
         for _ in 0..2 {
             let error = allocator.allocate(&Context::new(&pressed)).unwrap_err();
-            assert!(matches!(&error, AllocError::Mistake(it) if it.contains("at step 0")), "{error}");
+            assert!(
+                matches!(&error, AllocError::Mistake(it) if it.contains("at step 0")),
+                "{error}"
+            );
             conformance::verify(&mut *allocator, &easy).unwrap();
         }
     }
@@ -107,7 +113,8 @@ fn the_features_describe_the_candidates() {
         decision.default
     });
     let function = parse_one(PRESSED).unwrap();
-    conformance::verify(&mut *registry.allocator("chordal-scan:eviction=mine").unwrap(), &function).unwrap();
+    conformance::verify(&mut *registry.allocator("chordal-scan:eviction=mine").unwrap(), &function)
+        .unwrap();
     let [far, near] = seen.lock().unwrap()[0];
     // A store, and a load in each of ten iterations.
     assert!((far.weight - 41.0).abs() < 1e-3 && (far.frequency - 10.0).abs() < 1e-3, "{far:?}");

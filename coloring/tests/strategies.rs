@@ -166,7 +166,7 @@ fn slots_are_reused_except_around_a_call_that_returns_twice() {
             format!("a = op() \n call f() {attribute} \n op a \n b = op() \n call g() \n op b");
         MAIN.map(|spec| allocate(spec, &parse_one(&text).unwrap()).1.slots)
     };
-    assert_eq!((slots(""), slots("{returns-twice}")), ([1; 4], [2; 4]));
+    assert_eq!((slots(""), slots("{returns-twice}")), ([1; 6], [2; 6]));
 }
 
 #[test]
@@ -315,7 +315,8 @@ fn priority_gives_a_register_to_each_value_in_the_loop_that_uses_it() {
                 one: t = op a \n if t goto one \n two: t = op b \n if t goto two \n op a \n op b";
     let function = parse_one(text).unwrap();
     let call_weight = CostModel::new(&Context::new(&function), Prices::DEFAULT).call_weight();
-    let spills = |options| allocate(&format!("priority:clean-up=off{options}"), &function).1.spill_score;
+    let spills =
+        |options| allocate(&format!("priority:clean-up=off{options}"), &function).1.spill_score;
     // Each is stored once and loaded once, outside the loops.
     assert!((spills("") / call_weight - 10.0).abs() < 1e-6, "{}", spills("") / call_weight);
     assert!(spills(":split-loops=off:split-regions=off") / call_weight > 40.0);
@@ -323,10 +324,10 @@ fn priority_gives_a_register_to_each_value_in_the_loop_that_uses_it() {
 
 #[test]
 fn priority_splits_around_calls_and_within_a_block() {
-    let text = "registers 2 \n a = op() \n op a \n call f() \n op a \n op a \n op a";
+    let text = "registers 2 \n a = op() \n call f() \n op a \n op a \n op a";
     let function = parse_one(text).unwrap();
     let ways = ["regions", "calls", "local", "loops"];
-    for (kept, loads) in ways.into_iter().zip([1, 1, 1, 4]) {
+    for (kept, loads) in ways.into_iter().zip([1, 1, 1, 3]) {
         let others = ways.iter().filter(|&&it| it != kept).map(|it| format!(":split-{it}=off"));
         let spec = "priority:clean-up=off".to_owned() + &others.collect::<String>();
         assert_eq!(allocate(&spec, &function).1.loads, loads, "{spec}");

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any
 
 import gymnasium
@@ -86,7 +85,6 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
             }
         )
         self._shape = (rows, columns)
-        self._row = itemgetter(*self.features)
         self._index = 0
         self._count = 0
         self._is_running = False
@@ -153,7 +151,7 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
         self._count = len(reply.get("candidates", ()))
         rows = np.zeros((1 + self._shape[0], self._shape[1]), np.float32)
         if self._is_running:
-            rows[: 1 + self._count] = [*map(self._row, [reply["range"], *reply["candidates"]])]
+            rows[: 1 + self._count] = [reply["range"], *reply["candidates"]]
         mask = np.zeros(self._shape[0], np.int8)
         mask[: self._count] = 1
         observation = {

@@ -117,6 +117,13 @@ fn the_tutorial_for_a_researcher_runs() {
     run_tutorial("docs/tutorial-researcher.md").says("test it_conforms ... ok");
 }
 
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the Python package, LLVM 19 and qemu"]
+fn the_tutorial_for_learning_a_policy_runs() {
+    run_tutorial("docs/tutorial-learning.md").says("held out zlib").says("llvm-greedy");
+}
+
 #[test]
 fn the_sample_graphs_are_valid() {
     let desk = Desk::new();

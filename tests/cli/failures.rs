@@ -66,7 +66,9 @@ fn a_closed_pipe_is_no_error_and_a_full_output_is_one() {
     ];
     for line in WRITERS.into_iter().chain(others) {
         let run = |stdout: Stdio| Ran::from(desk.command(line).stdout(stdout).output().unwrap());
-        let closed = run(std::io::pipe().unwrap().1.into());
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let closed = run(writer.into());
         assert_eq!((closed.status, &*closed.err), (0, ""), "{line}");
         assert_eq!(
             run(std::fs::File::create("/dev/full").unwrap().into()).says("cannot write").status,

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rand::{RngExt, SeedableRng};
 
-use crate::{Desk, MAIN, Ran, is_thorough, repository};
+use crate::{Desk, MAIN, Ran, STRONG, is_thorough, repository};
 
 pub(crate) const FLAGS: [&str; 6] = ["-O0 -g", "-O1", "-O2 -g", "-O0", "-O1 -g", "-O2"];
 
@@ -46,7 +46,7 @@ fn run(desk: &Desk, line: &str, more: &[&str]) -> Ran {
 fn mir_is_allocated_by_every_strategy_and_written_with_physical_registers() {
     let desk = Desk::new();
     desk.write("loop.mir", LOOP);
-    let all = format!("{MAIN},pereira-palsberg,linear-scan-classic,naive,ion,fastalloc");
+    let all = format!("{STRONG},pereira-palsberg,linear-scan-classic,naive,ion,fastalloc");
     let rows =
         desk.run(&format!("compare loop.mir --machine x86-64 -s {all} --format json"), 0).rows();
     assert!(rows.iter().all(|row| row["verified"] == 1 && row["instructions"] == 7), "{rows:?}");

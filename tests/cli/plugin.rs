@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::llvm::{FLAGS, compare_random_programs, run_csmith};
-use crate::{Desk, MAIN, Ran, is_thorough, repository, throwing};
+use crate::{Desk, MAIN, Ran, STRONG, is_thorough, repository, throwing};
 
 const TARGETS: [&str; 3] = ["x86-64", "aarch64", "riscv64"];
 
@@ -49,11 +49,11 @@ fn run(desk: &Desk, line: &str, flags: &str) -> Vec<Value> {
 /// The strategies and the targets for the case with this number: all, or in turn one of each.
 fn turn(number: usize) -> String {
     match is_thorough() {
-        true => format!("-t {} -s llvm-greedy,{MAIN}", TARGETS.join(",")),
+        true => format!("-t {} -s llvm-greedy,{STRONG}", TARGETS.join(",")),
         false => format!(
             "-t {} -s llvm-greedy,{}",
             TARGETS[number % 3],
-            MAIN.split(',').nth(number % 4).unwrap()
+            STRONG.split(',').nth((number + number / 6) % 6).unwrap()
         ),
     }
 }
@@ -93,7 +93,7 @@ fn without_llvms_headers_cc_names_the_package_and_llc_warns() {
 #[ignore = "needs LLVM 19 and qemu, and fetches sources"]
 fn real_programs_give_plain_clangs_output_in_about_as_many_instructions() {
     let line = if is_thorough() {
-        format!("--all -s llvm-greedy,{MAIN}")
+        format!("--all -s llvm-greedy,priority,pbqp,{MAIN}")
     } else {
         "wren -t aarch64 -s llvm-greedy,chordal-scan".into()
     };

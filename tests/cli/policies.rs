@@ -25,19 +25,27 @@ fn a_program_reads_what_is_recorded_and_its_answers_count() {
     let desk = Desk::new();
     desk.write("lua.jsonl", lua(20).join("\n"));
     desk.write("policy.sh", FOLLOWER);
-    desk.write("first.sh", "while read -r line; do case $line in *candidates*) echo 0;; esac; done");
+    desk.write(
+        "first.sh",
+        "while read -r line; do case $line in *candidates*) echo 0;; esac; done",
+    );
     for strategy in ["priority", "chordal-scan", "linear-scan"] {
         desk.write("seen.jsonl", "");
         let exec = format!("{strategy}:eviction=exec:cmd=sh");
-        let ran = compare(&desk, "lua.jsonl -k 6", &format!("{strategy},{exec} policy.sh,{exec} first.sh"));
+        let ran = compare(
+            &desk,
+            "lua.jsonl -k 7",
+            &format!("{strategy},{exec} policy.sh,{exec} first.sh"),
+        );
         let scores: Vec<Value> = ran.rows().iter().map(|row| row["score"].clone()).collect();
         assert!(ran.status == 0 && scores[0] == scores[1] && scores[0] != scores[2], "{}", ran.err);
 
-        let record = desk.run(&format!("episodes lua.jsonl -k 6 -s {strategy} --record -"), 0);
+        let record = desk.run(&format!("episodes lua.jsonl -k 7 -s {strategy} --record -"), 0);
         assert_eq!(record.out, desk.read("seen.jsonl"));
         let ends = record.lines().into_iter().filter(|line| line["candidates"].is_null());
         let functions = ran.rows()[0]["per_function"].as_array().unwrap().clone();
-        let expected = functions.iter().map(|it| json!({"function": it["name"], "score": it["score"]}));
+        let expected =
+            functions.iter().map(|it| json!({"function": it["name"], "score": it["score"]}));
         assert_eq!(ends.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
     }
 }
@@ -46,7 +54,8 @@ fn a_program_reads_what_is_recorded_and_its_answers_count() {
 fn has_ended(desk: &Desk) -> bool {
     (0..200).any(|_| {
         std::thread::sleep(Duration::from_millis(50));
-        let state = Command::new("ps").args(["-o", "stat=", "-p", desk.read("pid").trim()]).output();
+        let state =
+            Command::new("ps").args(["-o", "stat=", "-p", desk.read("pid").trim()]).output();
         matches!(state.unwrap().stdout.trim_ascii(), [] | [b'Z', ..])
     })
 }
@@ -62,14 +71,25 @@ fn a_bad_answer_fails_its_function_by_name() {
         ("exit 3", "ended without an answer"),
         ("true", "gave no answer in 1s"),
     ] {
-        desk.write("policy.sh", format!("while read -r l; do case $l in *candidates*) {answer};; esac; done"));
+        desk.write(
+            "policy.sh",
+            format!("while read -r l; do case $l in *candidates*) {answer};; esac; done"),
+        );
         let timeout = if answer == "true" { 1 } else { 60 };
-        let ran = compare(&desk, "f.ir", &format!("priority:eviction=exec:timeout={timeout}:cmd=sh policy.sh"));
+        let ran = compare(
+            &desk,
+            "f.ir",
+            &format!("priority:eviction=exec:timeout={timeout}:cmd=sh policy.sh"),
+        );
         let functions = &ran.says(text).says("`f`").rows()[0]["per_function"];
-        assert_eq!(json!([ran.status, functions[0]["status"], functions[1]["status"]]), json!([1, "gave-up", "verified"]));
+        assert_eq!(
+            json!([ran.status, functions[0]["status"], functions[1]["status"]]),
+            json!([1, "gave-up", "verified"])
+        );
     }
     desk.write("lua.jsonl", lua(20).join("\n"));
-    compare(&desk, "lua.jsonl -k 6", "priority:eviction=exec:cmd=yes 0").says("answers no question");
+    compare(&desk, "lua.jsonl -k 7", "priority:eviction=exec:cmd=yes 0")
+        .says("answers no question");
     desk.run("compare f.ir -s priority:eviction=exec", 2).says("needs `cmd=PROGRAM`");
 }
 
@@ -98,9 +118,10 @@ fn no_process_is_left_after_a_timeout_or_a_kill() {
 fn a_client_chooses_abandons_and_survives_its_mistakes() {
     let desk = Desk::new();
     desk.write("f.ir", FUNCTIONS);
-    let mut command = desk.command("episodes f.ir -s chordal-scan");
+    let mut command = desk.command("episodes f.ir -s linear-scan");
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let requests = [r#"{"start":0}"#, r#"{"start":1}"#, "0", r#"{"start":2}"#, r#"{"start":0}"#, "x"];
+    let requests =
+        [r#"{"start":0}"#, r#"{"start":1}"#, "0", r#"{"start":2}"#, r#"{"start":0}"#, "x"];
     let script = requests.join("\r\n") + "\n\n{\"start\": 0}\n0\n{\"start\":0}\n";
     server.stdin.take().unwrap().write_all(script.as_bytes()).unwrap();
     let ran = Ran::from(server.wait_with_output().unwrap());
@@ -120,7 +141,8 @@ fn a_client_chooses_abandons_and_survives_its_mistakes() {
 fn a_colorer_is_told_the_function_the_round_and_the_features() {
     let desk = Desk::new();
     desk.write("f.ir", "registers 2 \n function f() \n a = op() \n op a \n op a");
-    let spills_first = r#"a='{}'; while read -r l; do printf '%s\n' "$l" >> seen; echo "$a"; a='[0,0,0]'; done"#;
+    let spills_first =
+        r#"a='{}'; while read -r l; do printf '%s\n' "$l" >> seen; echo "$a"; a='[0,0,0]'; done"#;
     desk.write("colorer.sh", spills_first);
     assert_eq!(compare(&desk, "f.ir", "graph:colorer=exec:cmd=sh colorer.sh").status, 0);
     let describe = |line| {

@@ -56,8 +56,11 @@ fn what_cannot_work_is_refused_before_the_host_is_built() {
 #[test]
 #[ignore = "needs clang for WASI and qemu, fetches sources, and builds the Wasmtime host"]
 fn real_programs_give_ions_output_in_fewer_instructions() {
-    let line =
-        if is_thorough() { format!("-s ion,{MAIN}") } else { "zlib -s ion,chordal-scan".into() };
+    let line = if is_thorough() {
+        format!("-s ion,priority,pbqp,{MAIN}")
+    } else {
+        "zlib -s ion,priority,chordal-scan".into()
+    };
     let rows = Desk::new().run(&format!("run --host wasmtime --format json {line}"), 0).rows();
     let programs: Vec<&[Value]> = rows.chunk_by(|a, b| a["input"] == b["input"]).collect();
     assert_eq!(programs.len(), if is_thorough() { 4 } else { 1 });

@@ -19,7 +19,7 @@
 //!
 //! let mut registry = Registry::standard();
 //! registry.add_eviction("shallow", "what is used in the fewest loops", |_| Ok(Shallow));
-//! conformance::assert_conforms(&registry, "priority:eviction=shallow", 20);
+//! assert_eq!(conformance::run(&registry, "priority:eviction=shallow", 0..20), Ok(vec![]));
 //! ```
 
 mod describer;

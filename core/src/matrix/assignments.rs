@@ -168,12 +168,7 @@ impl<'a> Matrix<'a> {
         let (machine, occupancy) = (self.cx.machine(), &self.buffers.occupancy);
         for &range in ranges.iter().filter(|range| range.from < range.to) {
             regs = self.unreserved(range, regs);
-            let mut taken = RegSet::EMPTY;
-            for reg in machine.overlapping(regs) & occupancy.used() {
-                if occupancy.first_taken(reg, range.from, range.to).is_some() {
-                    taken.insert(reg);
-                }
-            }
+            let taken = occupancy.taken(machine.overlapping(regs), range.from, range.to);
             regs -= machine.overlapping(taken);
             if regs.is_empty() {
                 break;

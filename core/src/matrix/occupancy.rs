@@ -113,6 +113,24 @@ impl Occupancy {
         (first < to.number()).then(|| Position::numbered(first))
     }
 
+    /// Those of `regs` that are taken anywhere in `from..to`.
+    #[inline]
+    pub(super) fn taken(&self, regs: RegSet, from: Position, to: Position) -> RegSet {
+        let (mut untaken, mut taken) = (regs & self.used, RegSet::EMPTY);
+        for (word, mask) in words(from, to).take(self.width) {
+            for reg in untaken {
+                if self.rows[reg].get(word).is_some_and(|cell| cell.taken & mask != 0) {
+                    taken.insert(reg);
+                }
+            }
+            untaken -= taken;
+            if untaken.is_empty() {
+                break;
+            }
+        }
+        taken
+    }
+
     /// The assignments of exactly `reg` within `from..to`, each once for every cell that it is in.
     #[inline]
     pub(super) fn within(

@@ -13,7 +13,7 @@ use regcolor_formats::Unit;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::lines;
+use super::lines::{self, Form};
 use crate::{Contestant, Problem};
 
 const FORMAT: &str = "regcolor-episodes/1";
@@ -92,11 +92,11 @@ impl EvictionPolicy for Shared {
         let Some(client) = &mut state.client else {
             state.decisions += 1;
             if let Some(record) = &mut state.record {
-                record.extend([&lines::decision(decision), "\n"]);
+                record.extend([&lines::decision(decision, Form::Named), "\n"]);
             }
             return Ok(decision.default);
         };
-        match client.exchange(lines::decision(decision)) {
+        match client.exchange(lines::decision(decision, Form::Listed)) {
             Ok(Some(answer)) if !answer.starts_with('{') => lines::index(&answer, decision)
                 .map_err(|cause| AllocError::GaveUp(format!("the client {cause}"))),
             other => {

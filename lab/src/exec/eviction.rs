@@ -5,13 +5,15 @@ use regcolor_core::allocation::Allocation;
 use regcolor_core::analysis::Context;
 use regcolor_core::block::AllocError;
 
-use super::{Program, lines};
+use super::Program;
+use super::lines::{self, Form};
 
 pub(super) struct Exec(pub(super) Program);
 
 impl EvictionPolicy for Exec {
     fn choose(&mut self, decision: &Decision<'_>) -> Result<usize, AllocError> {
-        let answer = self.0.ask(lines::decision(decision), |line| lines::index(line, decision));
+        let answer =
+            self.0.ask(lines::decision(decision, Form::Named), |line| lines::index(line, decision));
         answer.map_err(AllocError::GaveUp)
     }
 

@@ -12,29 +12,42 @@ use serde_json::{Value, json};
 /// How much of a wrong answer a message repeats.
 const QUOTED: usize = 60;
 
+/// How the features of a live range are written.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// As an object, by name.
+    Named,
+    /// As a list, which is quicker to write and to read.
+    Listed,
+}
+
 /// A decision. There are thousands in a second, so it is written with no tree in between.
-pub(super) fn decision(decision: &Decision<'_>) -> String {
+pub(super) fn decision(decision: &Decision<'_>, form: Form) -> String {
     let &Decision { function, step, default, .. } = decision;
     let function = Value::from(function);
     let mut line = format!(r#"{{"function":{function},"step":{step},"default":{default},"range":"#);
-    features(&mut line, decision.range);
+    features(&mut line, decision.range, form);
     line += r#","candidates":"#;
     for (index, candidate) in decision.candidates.iter().enumerate() {
         line.push(if index == 0 { '[' } else { ',' });
-        features(&mut line, candidate);
+        features(&mut line, candidate, form);
     }
     line + "]}"
 }
 
-fn features(line: &mut String, features: &Features) {
+fn features(line: &mut String, features: &Features, form: Form) {
+    let [open, close] = if let Form::Named = form { ['{', '}'] } else { ['[', ']'] };
     for (index, (name, value)) in features.named().enumerate() {
-        line.extend([if index == 0 { "{\"" } else { ",\"" }, name, "\":"]);
+        line.push(if index == 0 { open } else { ',' });
+        if let Form::Named = form {
+            line.extend(["\"", name, "\":"]);
+        }
         let _ = match value as u32 {
             whole if whole as f32 == value => write!(line, "{whole}"),
             _ => write!(line, "{value}"),
         };
     }
-    line.push('}');
+    line.push(close);
 }
 
 /// The score of `allocation`, if there is one and the checker accepts it.

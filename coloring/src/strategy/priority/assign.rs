@@ -124,7 +124,7 @@ impl Run<'_, '_> {
         let (segments, features) =
             (self.state.ranges.segments(range), &self.state.ranges[range].features);
         let saves = || segments.iter().map(|&it| self.matrix.caller_save_weight(it)).sum::<f64>();
-        f64::from(features.weight) >= threshold
+        f64::from(features.weight.min(self.state.ranges[range].latest_loss)) >= threshold
             && (!features.crosses_call || saves() >= threshold)
             && (self.state.ranges[range].has_waited
                 || self.lightest(range, Some(threshold as f32)).is_none())

@@ -4,12 +4,13 @@
 //! which its victims inherit, and a range can evict only those with a lower one. A minimal range
 //! has no other way to a register, so it ignores cascades.
 
-use regcolor_core::analysis::{LiveRange, Position, Verb};
+use regcolor_core::analysis::{Context, Position, Verb};
 use regcolor_core::block::AllocError;
 use regcolor_core::index::Id;
 use regcolor_core::machine::Reg;
+use regcolor_core::matrix::Matrix;
 
-use super::ranges::RangeData;
+use super::ranges::{RangeData, Ranges};
 use super::{Range, Run};
 use crate::policy::{Features, Stage};
 
@@ -17,6 +18,8 @@ use crate::policy::{Features, Stage};
 const MAX_VICTIMS: usize = 10;
 /// A range that has been evicted so often stays, unless a minimal range needs its register.
 const MAX_EVICTIONS: u32 = 8;
+/// A victim is seldom split as well as [`loss`] assumes, so that estimate is multiplied by this.
+const MARGIN: f32 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Buffers {
@@ -46,6 +49,28 @@ fn may_evict(evictor: &RangeData, victim: &RangeData) -> bool {
     }
 }
 
+/// What the eviction of `victim` is taken to cost: its weight. But the victim of a piece in a loop
+/// can be split around that piece. It then loses only its uses there, and pays at the borders.
+#[inline]
+fn loss(
+    cx: &Context<'_>,
+    matrix: &Matrix<'_>,
+    ranges: &Ranges,
+    evictor: Range,
+    victim: Range,
+) -> f32 {
+    let weight = ranges[victim].weight();
+    let Some(border_cost) =
+        ranges[evictor].border_cost.filter(|&it| it < weight && weight.is_finite())
+    else {
+        return weight;
+    };
+    let segments = ranges.segments(evictor);
+    let inside =
+        ranges.uses_between(cx, victim, [segments[0].from, segments[segments.len() - 1].to]);
+    weight.min(MARGIN * (border_cost + inside.map(|it| matrix.use_weight(it) as f32).sum::<f32>()))
+}
+
 impl Run<'_, '_> {
     pub(super) fn try_evict(&mut self, range: Range) -> Result<bool, AllocError> {
         let data = &self.state.ranges[range];
@@ -58,7 +83,7 @@ impl Run<'_, '_> {
             if self.state.advisor.is_default() { default } else { self.ask(range, default)? };
         let Some(reg) = choice else { return Ok(false) };
         let reason = match choice == default {
-            true => "no register is free, and this one holds the ranges that weigh least",
+            true => "no register is free, and this one holds the ranges that lose least",
             false => "no register is free, and the eviction policy chooses this one",
         };
         self.find_victims(range, reg, None);
@@ -66,7 +91,7 @@ impl Run<'_, '_> {
         Ok(true)
     }
 
-    /// The default rule: the register whose ranges weigh least together, if that is below `limit`.
+    /// The default rule: the register whose ranges lose least together, if that is below `limit`.
     pub(super) fn lightest(&mut self, range: Range, mut limit: Option<f32>) -> Option<Reg> {
         let regs = self.state.ranges[range].allowed - self.matrix.unused_callee_saved();
         let mut best = None;
@@ -78,7 +103,7 @@ impl Run<'_, '_> {
         best
     }
 
-    /// Collects the ranges that keep `range` out of `reg`, and returns the sum of their weights.
+    /// Collects the ranges that keep `range` out of `reg`, and returns the sum of their [losses](loss).
     /// `None` if they cannot all be evicted, or the sum is not below `limit`.
     #[inline]
     fn find_victims(&mut self, range: Range, reg: Reg, limit: Option<f32>) -> Option<f32> {
@@ -92,7 +117,7 @@ impl Run<'_, '_> {
                     return true;
                 }
                 victims.push(victim);
-                sum += ranges[victim].weight();
+                sum += loss(self.cx, self.matrix, ranges, range, victim);
                 limit.is_none_or(|limit| sum < limit)
                     && may_evict(&ranges[range], &ranges[victim])
                     && victims.len() <= MAX_VICTIMS
@@ -108,7 +133,7 @@ impl Run<'_, '_> {
     #[cold]
     fn ask(&mut self, range: Range, default: Option<Reg>) -> Result<Option<Reg>, AllocError> {
         let (start, data) = (self.state.ranges.segments(range)[0].from, &self.state.ranges[range]);
-        let in_hand = Features { hints_broken: 0, ..data.features };
+        let in_hand = data.features;
         self.state.evictions.regs.clear();
         self.state.evictions.candidates.clear();
         for reg in data.allowed - self.matrix.unused_callee_saved() {
@@ -116,10 +141,12 @@ impl Run<'_, '_> {
                 continue;
             }
             let is_hint = self.state.votes.saves_moves(reg);
-            let mut candidate = Features { is_hint, ..Features::NOTHING };
+            let mut candidate = Features::NOTHING;
+            candidate.is_hint = is_hint;
             for &victim in &self.state.evictions.victims {
-                let next_use = self.next_use(victim, start);
-                candidate.add(&Features { next_use, ..self.state.ranges[victim].features });
+                let mut features = self.state.ranges[victim].features;
+                features.next_use = self.next_use(victim, start);
+                candidate.add(&features);
             }
             self.state.evictions.regs.push(reg);
             self.state.evictions.candidates.push(candidate);
@@ -135,12 +162,7 @@ impl Run<'_, '_> {
 
     /// How many instructions after `start` in the linear order `range` is next used.
     fn next_use(&self, range: Range, start: Position) -> u32 {
-        let segments = self.state.ranges.segments(range);
-        let later = &segments[segments.partition_point(|it| it.to <= start)..];
-        let next = later.iter().find_map(|&segment| {
-            let rest = LiveRange { from: segment.from.max(start), ..segment };
-            self.cx.uses().within(rest).first()
-        });
+        let next = self.state.ranges.uses_between(self.cx, range, [start, Position::END]).next();
         let distance = next.map(|it| (it.range.from.instruction() - start.instruction()) as u32);
         distance.map_or(Features::FAR, |distance| distance.min(Features::FAR))
     }
@@ -155,14 +177,22 @@ impl Run<'_, '_> {
         while let Some(victim) = self.state.evictions.victims.pop() {
             self.tell(Verb::Evict, victim, None, || {
                 let (ranges, name) = (&self.state.ranges, self.cx.function().value_name(web));
-                let [own, other] = [victim, range].map(|it| ranges[it].weight());
+                let (own, other) =
+                    (loss(self.cx, self.matrix, ranges, range, victim), ranges[range].weight());
                 let reg = self.cx.machine().reg_name(reg);
-                format!("{reg} goes to {name}, which weighs {other:.2} against its {own:.2}")
+                match other.is_finite() {
+                    true => format!(
+                        "{reg} goes to {name}, which gains {other:.2}; the eviction costs {own:.2}"
+                    ),
+                    false => format!("{reg} goes to {name}, which must have a register there"),
+                }
             });
             for &segment in self.state.ranges.segments(victim) {
                 self.matrix.unassign(segment);
             }
+            let loss = loss(self.cx, self.matrix, &self.state.ranges, range, victim);
             let data = &mut self.state.ranges[victim];
+            data.latest_loss = loss;
             data.cascade = data.cascade.max(cascade);
             data.features.evictions += 1;
             data.features.hints_broken = 0;

@@ -39,7 +39,7 @@ pub(super) struct NodeData {
     /// Those that are free here. Empty until the search comes here.
     pub(super) free: RegSet,
     pub(super) crosses_call: bool,
-    /// Whether the innermost loop around it has a use of the range.
+    /// Whether it has no call, and the innermost loop around it has a use of the range.
     pub(super) is_in_using_loop: bool,
     /// Whether it begins at a use. The node before it, if it ends there, is the previous one.
     pub(super) begins_at_use: bool,
@@ -249,6 +249,7 @@ impl Network {
         data.free = source.matrix.free(&[range], data.accepted);
         data.crosses_call = source.describer.crosses_call(range);
         data.is_in_using_loop = source.splits_loops
+            && !data.crosses_call
             && cx
                 .loops()
                 .innermost(block)

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use regcolor_core::analysis::{Context, LiveRange};
+use regcolor_core::analysis::{Context, LiveRange, Position, Use};
 use regcolor_core::id;
 use regcolor_core::index::IdVec;
 use regcolor_core::ir::Value;
@@ -24,6 +24,10 @@ pub(super) struct RangeData {
     pub(super) features: Features,
     /// Whether a spill would free no register, since it only leads from one operand to the next.
     is_tiny: bool,
+    /// For a piece in a loop: what it costs to store another value before it, and to load that after.
+    pub(super) border_cost: Option<f32>,
+    /// What its latest eviction was taken to cost, which may be less than its weight.
+    pub(super) latest_loss: f32,
     /// It may evict only ranges of an earlier cascade. 0 until it evicts or is evicted.
     pub(super) cascade: u32,
     /// How many splits lie between it and its web.
@@ -63,7 +67,8 @@ impl Ranges {
         stage: Stage,
     ) -> Range {
         let function = cx.function();
-        let mut features = Features { ranges: 1, stage, ..Features::NOTHING };
+        let mut features = Features::NOTHING;
+        (features.ranges, features.stage) = (1, stage);
         let (mut allowed, mut needs) = (function.home(web), 0);
         for &segment in segments {
             let uses = cx.uses().within(segment);
@@ -86,9 +91,25 @@ impl Ranges {
             allowed,
             features,
             is_tiny: stage == Stage::Minimal || (features.length <= 2 && needs >= 2),
+            border_cost: None,
+            latest_loss: f32::INFINITY,
             cascade: 0,
             splits: 0,
             has_waited: false,
+        })
+    }
+
+    /// The uses of `range` from one position to another.
+    pub(super) fn uses_between<'a>(
+        &'a self,
+        cx: &'a Context<'_>,
+        range: Range,
+        [from, to]: [Position; 2],
+    ) -> impl Iterator<Item = &'a Use> {
+        let segments = self.segments(range);
+        let later = segments[segments.partition_point(|it| it.to <= from)..].iter();
+        later.take_while(move |it| it.from < to).flat_map(move |&it| {
+            cx.uses().within(LiveRange { from: it.from.max(from), to: it.to.min(to), ..it })
         })
     }
 

@@ -5,7 +5,7 @@
 //! made again for what is left. Each region goes to the queue as a live range, which weighs what
 //! the region saves.
 
-use regcolor_core::analysis::{Context, LiveRange, Remark, Verb};
+use regcolor_core::analysis::{Context, LiveRange, Position, Remark, Verb};
 use regcolor_core::block::AllocError;
 use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::Value;
@@ -33,7 +33,7 @@ enum Way {
     Region(Reg),
     /// Between calls.
     Calls,
-    /// In the loops that use the range.
+    /// Between calls, in the loops that use the range.
     Loops,
     /// From use to use within a block.
     Local,
@@ -278,7 +278,11 @@ impl Run<'_, '_> {
         let segments = &state.splitter.segments;
         let range = state.ranges.add(self.cx, self.matrix, &state.describer, web, segments, stage);
         state.ranges[range].splits = splits;
-        state.ranges[range].features.weight = (piece.gain as f32).min(f32::MAX);
+        let (data, gain) = (&mut state.ranges[range], (piece.gain as f32).min(f32::MAX));
+        if piece.way == Way::Loops {
+            data.border_cost = Some(border_cost(self.cx, segments[0].from));
+        }
+        data.features.weight = gain;
         self.tell(Verb::Split, range, None, || format!("a piece {place} saves {:.2}", piece.gain));
         self.state.queue.push(range, &self.state.ranges[range]);
     }
@@ -299,4 +303,15 @@ impl Run<'_, '_> {
             self.cx.remark(|| Remark::new(Verb::Split, segments, "the operand needs a register"));
         }
     }
+}
+
+/// What a store in front of a piece that begins at `start`, and a load behind it, would cost.
+fn border_cost(cx: &Context<'_>, start: Position) -> f32 {
+    let (function, order, block) = (cx.function(), cx.order(), cx.order().block_at(start));
+    let entries = function.edges_in(block).iter().filter(|&&it| order.is_forward(function, it));
+    let frequency = match start == order.start(block) {
+        true => entries.map(|&edge| cx.frequency().edge(edge)).sum(),
+        false => cx.frequency().block(block),
+    };
+    (frequency * (cx.prices().store + cx.prices().load)) as f32
 }
