@@ -123,3 +123,24 @@ fn the_features_describe_the_candidates() {
     assert_eq!((near.weight, near.loop_depth, near.length, near.crosses_call), (5.0, 0, 4, false));
     assert_eq!((near.stage, near.ranges, near.rematerializable), (Stage::Whole, 1, false));
 }
+
+#[test]
+fn a_next_use_is_counted_from_the_decision() {
+    for strategy in TAKERS {
+        let distances = |before: &str| {
+            let seen = Arc::new(Mutex::new(Vec::new()));
+            let log = seen.clone();
+            let registry = with(move |decision| {
+                log.lock().unwrap().extend(decision.candidates.iter().map(|it| it.next_use));
+                decision.default
+            });
+            let text = "a = op() \n b = op() \n c = op() \n op c \n op b \n op a";
+            let function = parse_one(&format!("registers 2 \n {before} {text}")).unwrap();
+            let mut allocator = registry.allocator(&format!("{strategy}:eviction=mine")).unwrap();
+            conformance::verify(&mut *allocator, &function).unwrap();
+            seen.lock().unwrap()[..2].to_vec()
+        };
+        assert_eq!(distances(""), [3, 2], "{strategy}");
+        assert_eq!(distances("op \n call f() \n op \n"), [3, 2], "{strategy}");
+    }
+}

@@ -1,6 +1,8 @@
 """A Gymnasium environment in which an agent is an allocator's eviction policy."""
 
+import operator
 import os
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +17,9 @@ from .server import Server
 Path = str | os.PathLike[str]
 Observation = dict[str, Any]
 
+# The penalty of an illegal action, for each instruction. A score is a few for each at worst.
+PENALTY = 100.0
+
 
 class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
     """An episode allocates one function, and each step is one decision of the eviction policy.
@@ -25,7 +30,7 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
     gain: the function's `score` under the default policy, less its `score` in this episode.
 
     An action outside the mask fails the function. The episode ends with the cause in
-    `info["error"]`, and its reward is minus the default's score.
+    `info["error"]`, and its reward is -100 for each instruction of the function.
 
     Attributes:
         features: The names of the columns.
@@ -36,12 +41,14 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
 
     def __init__(
         self,
-        paths: Path | Sequence[Path] = (),
+        paths: Path | Sequence[Path] | None = None,
         strategy: str = "priority",
         *,
         registers: int | None = None,
-        flags: Sequence[str] = (),
+        flags: str | Sequence[str] = (),
+        skip_failures: bool = False,
         binary: Path | None = None,
+        render_mode: None = None,
     ) -> None:
         """Starts one regcolor process for all episodes.
 
@@ -49,10 +56,16 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
             paths: Files, folders or names of embedded bundles. None means the embedded corpus.
             strategy: The spec of a strategy that takes an eviction policy.
             registers: A cap on the registers of each bank.
-            flags: Further flags for `regcolor episodes`, such as `["--prices", "load=2"]`.
+            flags: Further flags for `regcolor episodes`, such as `"--prices load=2"`.
+            skip_failures: Whether to go on without what cannot be read or allocated.
             binary: The regcolor command, if it is not `$REGCOLOR_BIN` or on the `PATH`.
+            render_mode: Gymnasium's tools pass this. There is nothing to render.
         """
-        inputs = [paths] if isinstance(paths, str | os.PathLike) else paths
+        inputs = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+        if not inputs and paths is not None:
+            raise ValueError("`paths` is empty; for the embedded corpus, leave it out")
+        self.render_mode = render_mode
+        flags = shlex.split(flags) if isinstance(flags, str) else flags
         cap = [] if registers is None else [f"--registers={registers}"]
         arguments = [
             f"--strategy={strategy}",
@@ -63,6 +76,12 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
         ]
         self._server = Server(arguments, binary)
         greeting = self._server.greeting
+        if (problems := greeting["problems"]) and not skip_failures:
+            self.close()
+            raise RegcolorError(
+                f"{problems[0]}\n{len(problems)} file(s) or function(s) cannot be used; "
+                "`skip_failures=True` goes on without them"
+            )
         self.features: list[str] = greeting["features"]
         self.functions: list[dict[str, Any]] = greeting["functions"]
         self.playable = [index for index, it in enumerate(self.functions) if it["decisions"]]
@@ -116,14 +135,15 @@ class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
         """Takes the candidate with the index `action`."""
         if not self._is_running:
             raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
-        reply = self._server.ask(b"%d\n" % action.__index__())
+        reply = self._server.ask(b"%d\n" % operator.index(action))
         observation, info = self._observe(reply)
         if self._is_running:
             return observation, 0.0, False, False, info
-        default = self.functions[self._index]["score"]
-        info["default_score"] = default
+        function = self.functions[self._index]
+        info["default_score"] = function["score"]
         if "error" in reply:
-            return observation, -default, True, False, info | {"error": reply["error"]}
+            penalty = PENALTY * function["instructions"]
+            return observation, -penalty, True, False, info | {"error": reply["error"]}
         return observation, reply["gain"], True, False, info | {"score": reply["score"]}
 
     def action_masks(self) -> NDArray[np.bool_]:

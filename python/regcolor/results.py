@@ -12,16 +12,26 @@ from .errors import RegcolorError
 
 FORMAT = "regcolor-results/1"
 KEYS = ("input", "strategy", "registers")
+# The sums over a row's verified functions.
+FIGURES = (
+    *("stores", "loads", "moves", "remats", "slots", "callee_saved", "static_cost"),
+    *("score", "spill_score", "move_score", "save_score"),
+    *("evictions", "repairs", "rounds", "fallbacks", "excess_pressure"),
+)
 
 
 def load_results(path: str | os.PathLike[str]) -> pd.DataFrame:
     """One row for each input, register count and strategy, with the columns of the file.
 
     A row's figures are sums over its verified functions. Two rows can be compared only if neither
-    has `failed` functions, so this warns if any has. `attrs` holds the rest of the file.
+    has `failed` functions, so this warns if any has. A row with no verified function, such as that
+    of LLVM's own allocator, has NaN for them. `attrs` holds the rest of the file.
     """
     results = _read(path)
     rows = [{k: v for k, v in row.items() if k != "per_function"} for row in results["rows"]]
+    for row in rows:
+        if not row["verified"] and row["strategy"] != "bound":
+            row.update(dict.fromkeys(row.keys() & FIGURES, float("nan")))
     failing = sorted({row["strategy"] for row in rows if row["failed"]})
     if failing:
         warnings.warn(

@@ -19,8 +19,12 @@ class Server:
     def __init__(self, arguments: Sequence[str], binary: str | os.PathLike[str] | None) -> None:
         command = os.fspath(binary or os.environ.get("REGCOLOR_BIN") or "regcolor")
         try:
+            # In a session of its own, it outlives a Ctrl-C that Python catches.
             self._process = subprocess.Popen(
-                [command, "episodes", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                [command, "episodes", *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
             )
         except OSError as error:
             raise RegcolorError(
@@ -28,6 +32,7 @@ class Server:
                 "PATH, or name it in $REGCOLOR_BIN"
             ) from None
         self.close = weakref.finalize(self, _stop, self._process)
+        self._is_exchanging = True
         self.greeting = self._read()
         if self.greeting.get("format") != FORMAT:
             self.close()
@@ -38,6 +43,10 @@ class Server:
         assert self._process.stdin
         if not self.close.alive:
             raise RegcolorError("the environment is closed")
+        if self._is_exchanging:
+            # The late reply to that request would pass for the reply to this one.
+            raise RegcolorError("a step was interrupted halfway; make a new environment")
+        self._is_exchanging = True
         # If the process has ended, reading says so.
         with contextlib.suppress(BrokenPipeError):
             self._process.stdin.write(line)
@@ -46,12 +55,8 @@ class Server:
 
     def _read(self) -> dict[str, Any]:
         assert self._process.stdout
-        try:
-            line = self._process.stdout.readline()
-        except BaseException:
-            # After Ctrl-C, a late reply would pass for the answer to the next request.
-            self.close()
-            raise
+        line = self._process.stdout.readline()
+        self._is_exchanging = False
         if not line:
             status = self._process.wait()
             self.close()

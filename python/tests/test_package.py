@@ -101,7 +101,7 @@ def test_an_illegal_action_fails_the_function_by_name(small: Path) -> None:
     with EvictionEnv(small, "chordal-scan") as env:
         env.reset(options={"function": "f"})
         _, reward, is_over, _, info = env.step(7)
-        assert is_over and reward == -env.functions[0]["score"] < 0
+        assert is_over and reward == -100 * env.functions[0]["instructions"]
         assert "`f`" in info["error"] and 'answered "7"' in info["error"]
         with pytest.raises(gymnasium.error.ResetNeeded):
             env.step(0)
@@ -117,8 +117,15 @@ def test_a_server_that_cannot_serve_says_so(small: Path) -> None:
         EvictionEnv(small, binary=small.parent / "missing")
     with pytest.raises(RegcolorError, match="status 2"):
         EvictionEnv(small, "chordal")
-    with pytest.raises(RegcolorError, match="none of the 0 functions"):
-        EvictionEnv(small.parent / "missing.ir")
+    with pytest.raises(RegcolorError, match="none of the 2 functions"):
+        EvictionEnv(small, flags="--unconstrained --machine uniform:8")
+    with pytest.raises(ValueError, match="is empty"):
+        EvictionEnv([])
+    paths = [small, small.parent / "missing.ir"]
+    with pytest.raises(RegcolorError, match=r"missing\.ir"):
+        EvictionEnv(paths)
+    with EvictionEnv(paths, skip_failures=True) as env:
+        assert len(env.functions) == 2
 
 
 def test_results_load_whole(small: Path, tmp_path: Path) -> None:
@@ -136,3 +143,6 @@ def test_a_failed_function_has_no_score(small: Path, tmp_path: Path) -> None:
     assert list(load_functions(path)["score"].isna()) == [True, False]
     with pytest.warns(UserWarning, match="functions that failed"):
         load_results(path)
+    path = compare(tmp_path / "r.json", small, "-s", "priority:eviction=exec:cmd=./missing")
+    with pytest.warns(UserWarning):
+        assert load_results(path)["score"].isna().all()

@@ -64,7 +64,7 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
         output.write_compressed(episodes.into_record().as_bytes())?;
         return Ok(exit);
     }
-    match episodes.serve(BufReader::new(stdin()), stdout()) {
+    match episodes.serve(&problems, BufReader::new(stdin()), stdout()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(exit),
     }

@@ -87,9 +87,10 @@ fn a_bad_answer_fails_its_function_by_name() {
             json!([1, "gave-up", "verified"])
         );
     }
-    desk.write("lua.jsonl", lua(20).join("\n"));
-    compare(&desk, "lua.jsonl -k 7", "priority:eviction=exec:cmd=yes 0")
-        .says("answers no question");
+    // After a surplus line, no answer can be trusted.
+    desk.write("policy.sh", r"while read -r line; do printf '0\n0\n'; done");
+    let ran = compare(&desk, "f.ir", "priority:eviction=exec:cmd=sh policy.sh");
+    assert_eq!(ran.says("answers no question").rows()[0]["verified"], 0);
     desk.run("compare f.ir -s priority:eviction=exec", 2).says("needs `cmd=PROGRAM`");
 }
 

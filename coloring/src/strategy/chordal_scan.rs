@@ -17,7 +17,7 @@
 use std::cell::RefCell;
 
 use regcolor_core::allocation::Allocation;
-use regcolor_core::analysis::{Context, Loop};
+use regcolor_core::analysis::{Context, Loop, NextUse};
 use regcolor_core::block::{
     AllocError, BlockAllocation, BlockAllocator, Driver, Preferences, Request, Strategy,
 };
@@ -108,6 +108,7 @@ impl BlockAllocator for ChordalScan {
         } else {
             Default::default()
         };
+        let mut now = 0;
         for inst in function.block_insts(block) {
             let operands = function.operands(inst);
             for (operand, &after) in
@@ -117,7 +118,10 @@ impl BlockAllocator for ChordalScan {
             }
             let copied =
                 function.is_copy(inst).then(|| out.registers().reg(operands[1].value)).flatten();
-            out.step(&Wishes { scan: self, cx, inst, weight, copied, wanted })?;
+            out.step(&Wishes { scan: self, cx, inst, now, weight, copied, wanted })?;
+            if self.advice.is_some() {
+                now += 1 + NextUse::CALL * u32::from(cx.is_call(inst));
+            }
             for result in operands.iter().filter(|operand| operand.is_def()) {
                 if let Some(reg) = out.registers().reg(result.value) {
                     self.hints.note(result.value, reg);
@@ -255,6 +259,8 @@ struct Wishes<'a> {
     scan: &'a ChordalScan,
     cx: &'a Context<'a>,
     inst: Inst,
+    /// For a policy: the distance from the start of the block to the instruction.
+    now: u32,
     weight: f32,
     /// The register of a copy's input.
     copied: Option<Reg>,
@@ -285,7 +291,7 @@ impl Wishes<'_> {
             may_spill: request.may_be_in_slot,
             default,
             holder: &|reg| request.registers.holder(reg),
-            distance: &|value| self.distance(value),
+            distance: &|value| self.distance(value).saturating_sub(self.now),
             hints: &self.scan.hints,
         });
         if choice != default {

@@ -54,6 +54,10 @@ fn features(
             all[node].stage = Stage::Minimal;
         }
     }
+    // A node that stands for a register has no live range.
+    for features in all.iter_mut().filter(|it| it.ranges == 0) {
+        features.rematerializable = false;
+    }
     all
 }
 

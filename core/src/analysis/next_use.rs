@@ -29,6 +29,8 @@ pub struct NextUse {
 }
 
 impl NextUse {
+    /// How much longer a call is than another instruction.
+    pub const CALL: u32 = CALL_LENGTH;
     /// The length of an edge that leaves a loop.
     pub const LOOP_EXIT: u32 = 1 << 20;
     /// No use is known.

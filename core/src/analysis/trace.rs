@@ -79,6 +79,8 @@ pub enum Verb {
     Evict,
     /// It cuts a piece out of a range, to be allocated on its own.
     Split,
+    /// It puts the range back, to decide on it later.
+    Wait,
 }
 
 impl Verb {
@@ -97,6 +99,7 @@ impl Verb {
             Self::Spill => "spill",
             Self::Evict => "evict",
             Self::Split => "split",
+            Self::Wait => "wait",
         }
     }
 }

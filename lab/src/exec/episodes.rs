@@ -154,15 +154,18 @@ impl Episodes {
         self.state.lock().record.take().unwrap_or_default()
     }
 
-    /// Runs the episodes that a client asks for, until its input ends.
+    /// Runs the episodes that a client asks for, until its input ends. The client is told of the
+    /// `problems`, for which functions are left out.
     pub fn serve(
         mut self,
+        problems: &[Problem],
         input: impl BufRead + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> io::Result<()> {
         let (input, output) = (Box::new(input), Box::new(output));
         self.state.lock().client = Some(Client { input, output, interruption: None });
         let mut reply = self.greeting();
+        reply["problems"] = problems.iter().map(Problem::to_string).collect();
         loop {
             // After an abandoned episode, the next request has been read already.
             let request = self.state.with_client(|client| match client.interruption.take() {

@@ -15,12 +15,20 @@ const MAX_LINE: u64 = 1 << 26;
 /// How long a program has to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// How long a program is watched for a surplus line, after its first answer, and after the
+/// next line that needs none. Later it is only looked at before each line.
+const WATCH: Duration = Duration::from_millis(50);
+const SURPLUS: &str = "wrote a line that answers no question, and is not asked again; only \
+                       answers may go to its standard output";
+
 /// The program of the option `cmd`. It is started when it is first needed.
 pub(super) struct Program {
     words: Vec<String>,
     timeout: Duration,
     process: Option<Process>,
     hangs: u32,
+    /// Whether it has written a surplus line. Any answer of such a program may be to another question.
+    is_out_of_step: bool,
 }
 
 impl Program {
@@ -51,12 +59,17 @@ impl Program {
         ))?;
         let timeout =
             Duration::try_from_secs_f64(settings.get_number("timeout")?).unwrap_or(Duration::MAX);
-        Ok(Self { words, timeout, process: None, hangs: 0 })
+        Ok(Self { words, timeout, process: None, hangs: 0, is_out_of_step: false })
     }
 
     /// Sends a line that needs no answer.
     pub(super) fn tell(&mut self, line: String) -> Result<(), String> {
-        self.process = Some(self.send(line)?);
+        let mut process = self.send(line)?;
+        // Until its first answer the program may still be starting, and then silence shows nothing.
+        if process.has_answered && !std::mem::replace(&mut process.has_listened, true) {
+            self.expect_silence(&process, WATCH)?;
+        }
+        self.process = Some(process);
         Ok(())
     }
 
@@ -66,7 +79,7 @@ impl Program {
         line: String,
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<T, String> {
-        let process = self.send(line)?;
+        let mut process = self.send(line)?;
         let answer = process.answers.recv_timeout(self.timeout);
         self.hangs = if answer == Err(RecvTimeoutError::Timeout) { self.hangs + 1 } else { 0 };
         let answer = answer.map_err(|error| match error {
@@ -76,6 +89,9 @@ impl Program {
             RecvTimeoutError::Disconnected => "ended without an answer".into(),
         });
         let parsed = answer.and_then(|line| parse(&line)).map_err(|cause| self.failure(cause))?;
+        if !std::mem::replace(&mut process.has_answered, true) {
+            self.expect_silence(&process, WATCH)?;
+        }
         self.process = Some(process);
         Ok(parsed)
     }
@@ -86,22 +102,27 @@ impl Program {
     }
 
     fn send(&mut self, line: String) -> Result<Process, String> {
+        if self.is_out_of_step {
+            return Err(self.failure(SURPLUS));
+        }
         if self.hangs >= MAX_HANGS {
             let cause = format!("hung {MAX_HANGS} times in a row, and is not asked again");
             return Err(self.failure(cause));
         }
         let process = match self.process.take() {
-            // Such a line would pass for the answer to the next question.
-            Some(process) if process.answers.try_recv().is_ok() => {
-                return Err(self.failure("wrote a line that answers no question"));
-            }
-            Some(process) => process,
+            Some(process) => self.expect_silence(&process, Duration::ZERO).map(|()| process)?,
             None => Process::start(&self.words)
                 .map_err(|error| self.failure(format_args!("cannot be started: {error}")))?,
         };
         // If the program has closed its input, the wait for an answer finds that out.
         let _ = process.questions.send(line);
         Ok(process)
+    }
+
+    /// Fails if the program writes a line within `time`. That would pass for the next answer.
+    fn expect_silence(&mut self, process: &Process, time: Duration) -> Result<(), String> {
+        self.is_out_of_step = process.answers.recv_timeout(time).is_ok();
+        if self.is_out_of_step { Err(self.failure(SURPLUS)) } else { Ok(()) }
     }
 
     fn failure(&self, cause: impl Display) -> String {
@@ -112,7 +133,7 @@ impl Program {
 impl Drop for Program {
     /// Closes the input of a program in good order, so that it can save what it has learned.
     fn drop(&mut self) {
-        if let Some(Process { questions, answers, children }) = self.process.take() {
+        if let Some(Process { questions, answers, children, .. }) = self.process.take() {
             drop(questions);
             let _ = answers.recv_timeout(GRACE);
             drop(children);
@@ -125,6 +146,9 @@ struct Process {
     children: Children,
     questions: Sender<String>,
     answers: Receiver<String>,
+    has_answered: bool,
+    /// Whether it has since kept silent after a line that needs no answer.
+    has_listened: bool,
 }
 
 impl Process {
@@ -150,7 +174,7 @@ impl Process {
                 line.clear();
             }
         })?;
-        Ok(Self { children, questions, answers })
+        Ok(Self { children, questions, answers, has_answered: false, has_listened: false })
     }
 }
 

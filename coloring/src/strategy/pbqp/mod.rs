@@ -175,19 +175,15 @@ impl Solving {
         let best: RegSet = options.filter(|it| *it.1 == least).map(|it| it.0).collect();
         let chosen = graph.machine().pick(data.class, best.avoid(unused));
         let Some(color) = chosen.filter(|_| least.is_finite() && least <= spill) else {
-            match least.is_finite() {
-                true => palette.spill(
-                    node,
-                    format_args!("a spill costs {spill:.2}, and a register {least:.2}"),
-                ),
-                false => palette.spill(node, "every register is forbidden"),
-            }
+            palette.note(node, || Act::Spill {
+                reason: match least.is_finite() {
+                    true => comparison(least, spill),
+                    false => "every register is forbidden".into(),
+                },
+            });
             return 0;
         };
-        palette.note(node, || Act::Solve {
-            color,
-            reason: format!("the cheapest option, at {least:.2}; a spill costs {spill:.2}"),
-        });
+        palette.note(node, || Act::Solve { color, reason: comparison(least, spill) });
         palette.coloring().set(node, Some(color));
         1 + data.allowed.into_iter().take_while(|&reg| reg != color).count()
     }
@@ -201,6 +197,21 @@ fn matrix([rows, columns]: [RegSet; 2], cost: impl Fn(Reg, Reg) -> f64) -> Optio
         entries.extend(columns.into_iter().map(|column| cost(row, column)));
     }
     entries.iter().any(|&it| it != 0.0).then(|| Rc::new(Costs::new(1 + columns.len(), entries)))
+}
+
+/// Why the best register or the spill is chosen. The figures are entries of the node's vector.
+fn comparison(register: f64, spill: f64) -> String {
+    let register = match register {
+        0.0 => "adds nothing".into(),
+        ..0.0 => format!("saves {:.2} in moves", -register),
+        _ => format!("adds {register:.2}"),
+    };
+    match spill.is_finite() {
+        true => format!(
+            "the best register {register}; the spill weight, which is raised for a short range, is {spill:.2}"
+        ),
+        false => format!("the best register {register}, and it cannot be spilled"),
+    }
 }
 
 fn reason(rule: Rule) -> String {

@@ -107,7 +107,8 @@ fn without_the_heuristic_the_solution_is_optimal_and_with_it_legal() {
 
 #[test]
 fn the_heuristic_spills_the_cheapest_node_of_a_clique_that_is_too_large() {
-    let differ = |index: usize| if index > 0 && index % 4 == 0 { f64::INFINITY } else { 0.0 };
+    let differ =
+        |index: usize| if index > 0 && index.is_multiple_of(4) { f64::INFINITY } else { 0.0 };
     let pairs = (0..4).flat_map(|a| (0..a).map(move |b| [a, b]));
     let case = Case {
         vectors: [9.0, 2.0, 7.0, 3.0].map(|spill| vec![spill, 0.0, 0.0]).into(),

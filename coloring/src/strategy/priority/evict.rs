@@ -181,6 +181,9 @@ impl Run<'_, '_> {
                     (loss(self.cx, self.matrix, ranges, range, victim), ranges[range].weight());
                 let reg = self.cx.machine().reg_name(reg);
                 match other.is_finite() {
+                    true if own.is_infinite() => {
+                        format!("{reg} goes to {name}, as the policy chooses")
+                    }
                     true => format!(
                         "{reg} goes to {name}, which gains {other:.2}; the eviction costs {own:.2}"
                     ),

@@ -122,6 +122,10 @@ impl Run<'_, '_> {
                 // It is split around the ranges that stay, so those are placed first.
                 data.has_waited = true;
                 self.state.queue.push(range, data);
+                self.tell(Verb::Wait, range, None, || {
+                    "it gets no register for now, and is tried again when the others have settled"
+                        .into()
+                });
             } else {
                 self.split_and_spill(range)?;
             }
@@ -134,7 +138,13 @@ impl Run<'_, '_> {
 
     #[inline]
     fn tell(&self, verb: Verb, range: Range, reg: Option<Reg>, reason: impl FnOnce() -> String) {
-        let segments = || self.state.ranges.segments(range);
-        self.cx.remark(|| Remark::new(verb, segments(), reason()).with_reg(reg));
+        self.cx.remark(|| {
+            let (segments, mut reason) = (self.state.ranges.segments(range), reason());
+            if self.state.ranges[range].features.stage > Stage::Whole {
+                let first = self.cx.order().inst_at(self.cx.function(), segments[0].from);
+                reason += &format!(" (the piece from {})", self.cx.describe(first));
+            }
+            Remark::new(verb, segments, reason).with_reg(reg)
+        });
     }
 }

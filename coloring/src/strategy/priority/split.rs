@@ -20,11 +20,13 @@ use crate::policy::Stage;
 use crate::{OptionSpec, Settings, SpecError};
 
 /// How many ways are taken for one range, before the local one.
-const MAX_CHOICES: usize = 3;
+const MAX_CHOICES: usize = 2;
 /// For how many registers the regions are worked out, in each of those choices.
 const MAX_TRIALS: usize = 2;
 /// Pieces that may find no register must save this many times as much as the best so far.
 const RISK: f64 = 1.3;
+/// A piece weighs this share of its gain, so that rounding does not let it evict an equal.
+const ROUNDED_DOWN: f64 = 0.9999;
 
 /// A way to split.
 #[derive(Clone, Copy, PartialEq)]
@@ -212,6 +214,7 @@ impl Run<'_, '_> {
     }
 
     fn choose_pieces(&mut self, range: Range, mut ways: Splits) {
+        let weight = f64::from(self.state.ranges[range].features.weight);
         for _ in 0..MAX_CHOICES {
             let mut best = if ways.regions { self.best_register(range) } else { None };
             ways.regions &= best.is_some();
@@ -219,7 +222,7 @@ impl Run<'_, '_> {
             for (way, is_allowed) in [(Way::Calls, &mut ways.calls), (Way::Loops, &mut ways.loops)]
             {
                 let least = best.map_or(0.0, |_| splitter.best.gain * RISK);
-                if *is_allowed && splitter.try_way(way, least) {
+                if *is_allowed && least < weight && splitter.try_way(way, least) {
                     best = Some(way);
                 }
             }
@@ -228,7 +231,9 @@ impl Run<'_, '_> {
             ways.calls &= way != Way::Calls;
             ways.loops &= way != Way::Loops;
         }
-        if ways.local && self.state.splitter.try_way(Way::Local, 0.0) {
+        // If the whole range is local, its only piece would be itself.
+        let is_local = self.state.splitter.network.nodes.iter().all(|it| Way::Local.opens(it));
+        if ways.local && !is_local && self.state.splitter.try_way(Way::Local, 0.0) {
             self.state.splitter.take_best(Way::Local);
         }
     }
@@ -268,7 +273,7 @@ impl Run<'_, '_> {
         let state = &mut *self.state;
         state.splitter.find_segments(self.cx, self.matrix, &piece);
         let (stage, place) = match piece.way {
-            Way::Region(_) => (Stage::Region, "where one register is free"),
+            Way::Region(_) => (Stage::Region, "in a region where one is free"),
             Way::Calls => (Stage::Region, "between calls"),
             Way::Loops => (Stage::Loop, "in a loop that uses it"),
             Way::Local => (Stage::Local, "from use to use within a block"),
@@ -278,12 +283,15 @@ impl Run<'_, '_> {
         let segments = &state.splitter.segments;
         let range = state.ranges.add(self.cx, self.matrix, &state.describer, web, segments, stage);
         state.ranges[range].splits = splits;
-        let (data, gain) = (&mut state.ranges[range], (piece.gain as f32).min(f32::MAX));
+        let (data, gain) =
+            (&mut state.ranges[range], ((piece.gain * ROUNDED_DOWN) as f32).min(f32::MAX));
         if piece.way == Way::Loops {
             data.border_cost = Some(border_cost(self.cx, segments[0].from));
         }
         data.features.weight = gain;
-        self.tell(Verb::Split, range, None, || format!("a piece {place} saves {:.2}", piece.gain));
+        self.tell(Verb::Split, range, None, || {
+            format!("a register would save {:.2} {place}", piece.gain)
+        });
         self.state.queue.push(range, &self.state.ranges[range]);
     }
 
@@ -300,7 +308,11 @@ impl Run<'_, '_> {
                 state.ranges.add(self.cx, self.matrix, &state.describer, web, &segments, stage);
             state.ranges[range].allowed = self.matrix.unreserved(operands.range, needs);
             state.queue.push(range, &state.ranges[range]);
-            self.cx.remark(|| Remark::new(Verb::Split, segments, "the operand needs a register"));
+            self.cx.remark(|| {
+                let inst = self.cx.order().inst_at(self.cx.function(), operands.range.from);
+                let reason = format!("{} needs it in a register", self.cx.describe(inst));
+                Remark::new(Verb::Split, segments, reason)
+            });
         }
     }
 }
