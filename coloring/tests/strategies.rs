@@ -339,3 +339,15 @@ fn pbqp_coalesces_in_its_matrices() {
     let function = parse_one("registers 4 \n a = op() \n b = a \n c = b \n return c@r3").unwrap();
     assert_eq!(["pbqp", "pbqp:coalesce=off"].map(|spec| allocate(spec, &function).1.moves), [0, 1]);
 }
+
+#[test]
+fn priority_counts_what_a_spilled_parameter_of_a_computed_goto_costs() {
+    let jump = "jmp a -> c0@unsplittable, c1@unsplittable, c2@unsplittable";
+    let text = format!(
+        "registers r0 r1 r2 r3 r4 r5, callee-saved r3 r4 r5 \n a, b, c, d, e = op() \n {jump} \n \
+         c0: c = op a, d \n if a -> rare@0.001, on \n rare: call f() \n on: {jump} \n \
+         c1: e = op c, b \n {jump} \n c2: d = op a, a \n {jump}"
+    );
+    // To copy one from slot to slot at each jump would bring this to 10.
+    assert!(allocate("priority", &parse_one(&text).unwrap()).1.score < 4.0);
+}

@@ -6,6 +6,7 @@ use regcolor_core::analysis::{self, Context, LiveRange, Position, fixed_register
 use regcolor_core::index::{IdVec, Lists};
 use regcolor_core::ir::{Block, Edge, Function, Value};
 use regcolor_core::machine::Reg;
+use rustc_hash::FxHashMap;
 
 use crate::strategy::variables;
 
@@ -30,6 +31,14 @@ pub(super) fn real_source(function: &Function, edge: Edge) -> Block {
     block
 }
 
+/// Whether the code for `edge` must go in front of its source's branch, where every path runs it.
+#[inline]
+pub(super) fn is_shared(function: &Function, edge: Edge) -> bool {
+    !function.is_splittable(edge)
+        && function.edges_in(function.target(edge)).len() > 1
+        && function.edges_out(function.source(edge)).len() > 1
+}
+
 #[derive(Default)]
 pub(super) struct Webs {
     /// The segments of each web in order, under the value that stands for the web.
@@ -38,6 +47,8 @@ pub(super) struct Webs {
     edge_moves: Lists<Value, EdgeMove>,
     /// The register that a piece of each web got last.
     pub(super) latest: IdVec<Value, Option<Reg>>,
+    /// For the parameters of joins whose edges cannot be split: how often the sources run.
+    slot_copies: FxHashMap<Value, f64>,
     moves: Vec<(f32, [Value; 2], Option<Edge>)>,
     roots: IdVec<Value, Value>,
 }
@@ -73,8 +84,13 @@ impl Webs {
     fn find_moves(&mut self, cx: &Context<'_>) {
         let (function, frequency) = (cx.function(), cx.frequency());
         self.moves.clear();
+        self.slot_copies.clear();
         for (param, arg, edge) in variables::passes(cx) {
             self.moves.push((frequency.edge(edge) as f32, [param, arg], Some(edge)));
+            if is_shared(function, edge) {
+                *self.slot_copies.entry(param).or_default() +=
+                    frequency.block(function.source(edge));
+            }
         }
         for &block in cx.order().blocks() {
             let weight = frequency.block(block) as f32;
@@ -104,6 +120,18 @@ impl Webs {
     /// Each web with its segments.
     pub(super) fn all(&self) -> impl Iterator<Item = (Value, &[LiveRange])> {
         self.segments.ids().map(|web| (web, &self.segments[web])).filter(|it| !it.1.is_empty())
+    }
+
+    /// What it costs beyond its uses to leave `segment` in memory. A parameter that arrives over
+    /// [shared](is_shared) edges has a slot of its own, into which every source copies it.
+    #[inline]
+    pub(super) fn arrival_weight(&self, cx: &Context<'_>, segment: LiveRange) -> f64 {
+        match self.slot_copies.get(&segment.value) {
+            Some(frequency) if cx.live_ranges().of(segment.value)[0].from == segment.from => {
+                frequency * (cx.prices().load + cx.prices().store)
+            }
+            _ => 0.0,
+        }
     }
 
     /// The moves on edges that have one end in `segment`.

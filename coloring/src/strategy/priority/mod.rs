@@ -88,7 +88,11 @@ impl Planner for PriorityBased {
             for (web, segments) in self.webs.all() {
                 let range =
                     self.ranges.add(cx, matrix, &self.describer, web, segments, Stage::Whole);
-                self.queue.push(range, &self.ranges[range]);
+                let data = &mut self.ranges[range];
+                let arrivals: f64 =
+                    segments.iter().map(|&it| self.webs.arrival_weight(cx, it)).sum();
+                data.features.weight = (data.features.weight + arrivals as f32).min(f32::MAX);
+                self.queue.push(range, data);
             }
         });
         cx.phase("assign", || Run { cx, matrix, state: self, has_unplaced_operands: false }.run())?;

@@ -104,9 +104,18 @@ impl Network {
         self.seeds.clear();
         self.number += 1;
         for (index, &segment) in source.segments.iter().enumerate() {
-            let uses = source.cx.uses().within(segment);
+            let (uses, first) = (source.cx.uses().within(segment), Node::new(self.nodes.len()));
             for in_block in uses.chunk_by(|a, b| a.block == b.block) {
                 self.add_block(source, index, in_block);
+            }
+            let arrival = source.webs.arrival_weight(source.cx, segment);
+            if arrival > 0.0 {
+                let node = match self.nodes.get(first.index()) {
+                    Some(data) if data.range.from == segment.from => first,
+                    _ => self.exit(source, index, source.cx.order().block_at(segment.from)),
+                };
+                self.nodes[node].bias += arrival;
+                self.seed(node);
             }
         }
         self.add_arguments(source);

@@ -6,7 +6,7 @@ use regcolor_core::ir::{Block, Edge, Value};
 use regcolor_core::machine::RegSet;
 use regcolor_core::matrix::Matrix;
 
-use super::coalesce::Webs;
+use super::coalesce::{Webs, is_shared};
 use crate::policy::Describer;
 
 /// Code that never runs still takes space, so every frequency counts as this much more.
@@ -81,8 +81,12 @@ impl Source<'_, '_> {
         self.cx.frequency().block(block) + LEAST_FREQUENCY
     }
 
+    /// How often the code for `edge` runs.
     #[inline]
     pub(super) fn edge_frequency(&self, edge: Edge) -> f64 {
-        self.cx.frequency().edge(edge) + LEAST_FREQUENCY
+        match is_shared(self.cx.function(), edge) {
+            true => self.block_frequency(self.cx.function().source(edge)),
+            false => self.cx.frequency().edge(edge) + LEAST_FREQUENCY,
+        }
     }
 }
