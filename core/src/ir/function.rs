@@ -322,6 +322,17 @@ impl Function {
         self.blocks[block].only_splits_edge
     }
 
+    /// The source of `edge`, or the block before it if that one [only splits an
+    /// edge](Self::only_splits_edge). Such a block has the registers of its predecessor.
+    #[inline]
+    pub fn real_source(&self, edge: Edge) -> Block {
+        let mut block = self.source(edge);
+        while self.only_splits_edge(block) {
+            block = self.source(self.edges_in(block)[0]);
+        }
+        block
+    }
+
     /// The edge that leaves the target of `edge`, if that [only splits an edge](Self::only_splits_edge).
     #[inline]
     pub(crate) fn past_edge_split(&self, edge: Edge) -> Option<Edge> {

@@ -4,7 +4,7 @@
 
 use regcolor_core::analysis::{self, Context, LiveRange, Position, fixed_register};
 use regcolor_core::index::{IdVec, Lists};
-use regcolor_core::ir::{Block, Edge, Function, Value};
+use regcolor_core::ir::{Edge, Function, Value};
 use regcolor_core::machine::Reg;
 use rustc_hash::FxHashMap;
 
@@ -18,17 +18,6 @@ pub(super) struct EdgeMove {
     /// The other end, and where that is live.
     pub(super) partner: (Value, Position),
     pub(super) frequency: f32,
-}
-
-/// The source of `edge`, or the block before it if that one only splits an edge. Such a block has
-/// the registers of its predecessor, whatever the matrix says.
-#[inline]
-pub(super) fn real_source(function: &Function, edge: Edge) -> Block {
-    let mut block = function.source(edge);
-    while function.only_splits_edge(block) {
-        block = function.source(function.edges_in(block)[0]);
-    }
-    block
 }
 
 /// Whether the code for `edge` must go in front of its source's branch, where every path runs it.
@@ -73,7 +62,7 @@ impl Webs {
         for &(frequency, [param, arg], edge) in &self.moves {
             let Some(edge) = edge.filter(|_| roots[param] != roots[arg]) else { continue };
             let entry = order.start(function.target(edge));
-            let exit = order.end(real_source(function, edge)).previous();
+            let exit = order.end(function.real_source(edge)).previous();
             ends.push((param, EdgeMove { at: entry, partner: (arg, exit), frequency }));
             ends.push((arg, EdgeMove { at: exit, partner: (param, entry), frequency }));
         }

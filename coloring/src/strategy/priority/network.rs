@@ -13,7 +13,6 @@ use regcolor_core::index::{Id, IdVec};
 use regcolor_core::ir::{Block, Value};
 use regcolor_core::machine::RegSet;
 
-use super::coalesce::real_source;
 use super::source::Source;
 
 /// The search visits so many nodes for each seed, and so many besides. This keeps it linear in the
@@ -297,7 +296,7 @@ impl Network {
         let definition = source.definitions[value];
         let param = definition.param.filter(|it| it.0 == block);
         for &edge in function.edges_in(block) {
-            let (from, frequency) = (real_source(function, edge), source.edge_frequency(edge));
+            let (from, frequency) = (function.real_source(edge), source.edge_frequency(edge));
             let arriving = param.map_or(value, |(_, index)| function.args(edge)[index as usize]);
             if arriving == Value::UNDEFINED {
                 continue;

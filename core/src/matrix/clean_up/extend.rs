@@ -129,7 +129,7 @@ impl Region {
             return 0.0;
         }
         let (pieces, contacts, free) = (self.pieces.len(), self.contacts.len(), self.free);
-        let source = matrix.real_source(edge);
+        let source = matrix.cx.function().real_source(edge);
         let end = matrix.cx.order().end(source);
         self.reach(matrix, value, source, end, limit.min(0.99 * frequency)).unwrap_or_else(|| {
             self.pieces.truncate(pieces);

@@ -127,18 +127,7 @@ impl Matrix<'_> {
     /// The register that `value` is in at the start of `edge`.
     #[inline]
     fn reg_on(&self, edge: Edge, value: Value) -> Option<Reg> {
-        self.reg_after(value, self.cx.order().end(self.real_source(edge)).previous())
-    }
-
-    /// The source of `edge`, or the block before it if that one only splits an edge.
-    #[inline]
-    fn real_source(&self, edge: Edge) -> Block {
-        let function = self.cx.function();
-        let mut block = function.source(edge);
-        while function.only_splits_edge(block) {
-            block = function.source(function.edges_in(block)[0]);
-        }
-        block
+        self.reg_after(value, self.cx.order().end(self.cx.function().real_source(edge)).previous())
     }
 
     /// The load on `edge` that brings `value` into the register `into`, if there must be one.
@@ -146,7 +135,7 @@ impl Matrix<'_> {
     fn load_on(&self, edge: Edge, value: Value, into: Reg) -> Option<Load> {
         self.reg_on(edge, value).is_none().then(|| {
             let (block, frequency) =
-                (self.real_source(edge), self.cx.frequency().edge(edge) as f32);
+                (self.cx.function().real_source(edge), self.cx.frequency().edge(edge) as f32);
             let at = self.cx.order().end(block);
             Load { value, block, at, until: at, into: Some(into), frequency }
         })

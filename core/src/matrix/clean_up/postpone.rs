@@ -23,7 +23,7 @@ impl Postponer {
             for &edge in
                 function.edges_in(block).iter().filter(|_| !function.only_splits_edge(block))
             {
-                let last = order.end(matrix.real_source(edge)).previous();
+                let last = order.end(matrix.cx.function().real_source(edge)).previous();
                 (from, to) = (from.min(last.late()), to.max(last));
             }
             self.sources.push((from, to));
