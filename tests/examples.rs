@@ -45,7 +45,7 @@ fn the_allocator_on_the_matrix_conforms_in_under_100_lines() {
     let source = include_str!("../examples/matrix_allocator.rs");
     assert!(source.lines().count() < 100);
     let (_, code) = source.split_once("struct HeaviestFirst;").unwrap();
-    let (shown, _) = code.split_once("pub(crate) fn registry").unwrap();
+    let (shown, _) = code.split_once("/// Gives a register to one operand").unwrap();
     assert!(include_str!("../docs/extending.md").contains(shown.trim()));
 }
 

@@ -1,4 +1,4 @@
-//! The allocation file: one line of JSON for each function. `docs/files.md` describes it.
+//! The allocation file: one line of JSON for each function. `docs/formats.md` describes it.
 
 use regcolor_core::allocation::{Action, Allocation, Edit, Location, Point, Slot};
 use regcolor_core::index::Id;

@@ -2,7 +2,7 @@
 //!
 //! There are two routes. A plugin inside the compiler sends each function, which is read as a
 //! [`Described`] and answered. The other route is through machine IR (MIR): [`Llvm`] runs `llc` up to register allocation. A [`Module`] reads the result as functions, and
-//! writes each back with its allocation. `llc` then takes over again. `docs/mir.md` has the details.
+//! writes each back with its allocation. `llc` then takes over again. `docs/llvm.md` has the details.
 //!
 //! ```
 //! use regcolor_llvm::{Module, Target};

@@ -77,7 +77,7 @@ fn run_tutorial(page: &str) -> crate::Ran {
 #[cfg(unix)]
 #[test]
 fn the_tutorial_for_a_ci_owner_runs() {
-    run_tutorial("docs/tutorial-ci.md").says("no regression").says("Regressions, the worst first");
+    run_tutorial("docs/gate.md").says("no regression").says("Regressions, the worst first");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_samples_of_the_text_form_are_valid() {
     for sample in [
         blocks("docs/text-form.md", "ir"),
         blocks("README.md", "ir"),
-        blocks("docs/assembly.md", "asm"),
+        blocks("docs/text-form.md", "asm"),
     ]
     .concat()
     {
@@ -98,7 +98,7 @@ fn the_samples_of_the_text_form_are_valid() {
 #[test]
 fn the_sample_machine_and_experiment_are_valid() {
     let desk = Desk::new();
-    desk.write("machine.toml", &blocks("docs/machines.md", "toml")[0]);
+    desk.write("machine.toml", &blocks("docs/cost-model.md", "toml")[0]);
     desk.run("alloc examples/gcd.ir --machine machine.toml", 0);
     desk.write("experiment.toml", &blocks("docs/experiments.md", "toml")[0]);
     desk.run("compare --experiment experiment.toml examples/gcd.ir", 0);
@@ -112,8 +112,10 @@ fn the_tutorial_for_a_student_runs() {
 
 #[cfg(unix)]
 #[test]
-fn the_exercises_give_the_answers_that_are_worked_out() {
-    run_tutorial("docs/exercises.md").says("simplicial elimination ordering");
+fn the_textbook_and_its_exercises_give_the_answers_that_are_worked_out() {
+    run_tutorial("docs/textbook.md")
+        .says("# checked: stores 1, loads 1, moves 1")
+        .says("simplicial elimination ordering");
 }
 
 #[cfg(unix)]
@@ -127,22 +129,16 @@ fn the_tutorial_for_a_researcher_runs() {
 #[test]
 #[ignore = "needs the Python package, LLVM 19 and qemu"]
 fn the_tutorial_for_learning_a_policy_runs() {
-    run_tutorial("docs/tutorial-learning.md").says("held out zlib").says("llvm-greedy");
+    run_tutorial("docs/policies.md").says("held out zlib").says("llvm-greedy");
 }
 
 #[test]
 fn the_sample_graphs_are_valid() {
     let desk = Desk::new();
-    for sample in blocks("docs/graph-files.md", "graph") {
+    for sample in blocks("docs/formats.md", "graph") {
         desk.write("sample", sample);
         desk.run("color sample --coalescer iterated", 0);
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn the_commands_for_the_textbook_run() {
-    run_tutorial("docs/textbook.md").says("# checked: stores 1, loads 1, moves 1");
 }
 
 #[cfg(unix)]
@@ -155,7 +151,8 @@ fn the_commands_for_xdsl_run() {
 #[test]
 fn the_commands_for_pages_run() {
     run_tutorial("docs/explain.md").says("== chordal ==");
-    assert!(run_tutorial("docs/reports.md").err.lines().all(|line| line.contains("a K above")));
+    let report = run_tutorial("docs/experiments.md");
+    assert!(report.err.lines().all(|line| line.contains("a K above")));
 }
 
 #[cfg(unix)]
@@ -177,6 +174,6 @@ fn the_commands_for_wasmtime_run() {
 #[test]
 #[ignore = "needs LLVM 19 and qemu"]
 fn the_commands_for_llvm_run() {
-    run_tutorial("docs/llvm.md").says("21\n").says("gcd.aarch64").says("llvm-basic");
-    run_tutorial("docs/mir.md").says("gcd.riscv64").says("llvm-basic").says("# checked");
+    let ran = run_tutorial("docs/llvm.md");
+    ran.says("21\n").says("gcd.aarch64").says("llvm-basic").says("gcd.riscv64").says("# checked");
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-/// A machine as people write it. `docs/machines.md` describes each key.
+/// A machine as people write it. `docs/cost-model.md` describes each key.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]

@@ -1,5 +1,5 @@
 //! Assembly over variables, as courses hand it out: x86 in AT&T's order, RISC-V, MIPS, ARM and ILOC.
-//! `docs/assembly.md` is the reference.
+//! `docs/text-form.md` is the reference.
 //!
 //! A table says what each mnemonic reads and writes. Each function is translated into the text
 //! form, and keeps its lines so that an allocation can be printed in them.

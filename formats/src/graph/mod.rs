@@ -1,5 +1,5 @@
 //! Graph files: edge lists, tables, adjacency lists and matrices, DOT, METIS, DIMACS, Appel and
-//! George's, the coalescing challenge's and node-link JSON. `docs/graph-files.md` describes each.
+//! George's, the coalescing challenge's and node-link JSON. `docs/formats.md` describes each.
 //!
 //! ```
 //! use regcolor_formats::Input;

@@ -1,4 +1,4 @@
-//! The results file. `docs/files.md` describes each key.
+//! The results file. `docs/formats.md` describes each key.
 
 pub(crate) mod hashes;
 mod likeness;

@@ -128,7 +128,7 @@ impl<'t> Source<'t> {
                 let cause = format!("`{}` is no opcode of LLVM {version} for {isa}", inst.opcode);
                 return refuse(
                     inst.opcode,
-                    cause + "; docs/mir.md says how to generate other tables",
+                    cause + "; docs/llvm.md says how to generate other tables",
                 );
             }
         }

@@ -1,4 +1,4 @@
-//! An evaluation section from results files: plots, tables and statistics. `docs/reports.md` has
+//! An evaluation section from results files: plots, tables and statistics. `docs/experiments.md` has
 //! the methods.
 
 mod axis;
