@@ -52,6 +52,12 @@ impl Input {
         }
         let is_list = graph::python_list(&text).is_some();
         let has_statement = !is_list && start.lines.iter().any(|line| is_statement(line));
+        if has_statement && !Format::Text.has_extension(&extension) && holds_python_list(&start) {
+            let document = self.document()?;
+            let line = Start::new(document.text()).lines.into_iter().find(|it| it.contains('['));
+            let cause = "a Python list of edges or of rows is read only if the file holds nothing else; remove the rest, or give `--from text` for a function";
+            return Err(document.place_of(line.unwrap_or(document.text())).error(cause));
+        }
         let is_text = start.lines.is_empty() || has_statement;
         match assembly_formats(&text, &start, &extension)[..] {
             [] if is_text => Ok(Format::Text),
@@ -202,6 +208,15 @@ fn assembly_formats(text: &str, start: &Start<'_>, extension: &str) -> Vec<Forma
     formats
 }
 
+/// Whether there is a list of tuples or of lists, and no control flow.
+fn holds_python_list(start: &Start<'_>) -> bool {
+    let is_control = |line: &&str| ["function", "goto", "return"].contains(&first_word(line));
+    let code = start.lines.iter().filter_map(|line| line.split('#').next());
+    let code: String = code.flat_map(str::split_whitespace).collect();
+    [["[(", "),("], ["[[", "],["]].iter().any(|marks| marks.iter().all(|it| code.contains(it)))
+        && !start.lines.iter().any(is_control)
+}
+
 /// Whether each line is a statement of the text form that needs no assignment, such as `print a`.
 pub(super) fn is_plain_code(text: &str) -> bool {
     const WORDS: &str = "print read input receive write output use param push store op nop ret jump jmp switch trap registers reserved class pin";
@@ -318,6 +333,21 @@ mod tests {
                 .unwrap_err()
                 .contains("`--from edges` or `--from csv`")
         );
+    }
+
+    #[test]
+    fn a_python_list_among_other_assignments_is_no_function() {
+        for (text, line) in [
+            ("K = 3\ng = [(0, 1), (1, 2)]", 2),
+            ("edges = [(0, 1), (1, 2)]\nk = 3", 1),
+            ("nodes = [0, 1]\n\nm = [\n [0, 1],\n [1, 0]]", 1),
+            ("G = nx.Graph([(0, 1), (1, 2)])", 1),
+        ] {
+            let error = Input::from_bytes("g", text.as_bytes()).format().unwrap_err();
+            assert!(error.to_string().starts_with(&format!("g:{line}: a Python list")), "{error}");
+            assert_eq!(format("f.ir", text), Ok(Text));
+        }
+        assert_eq!(format("f", "x = m[(i)]\ny = g((a), (b))\nreturn y"), Ok(Text));
     }
 
     #[test]
