@@ -20,7 +20,7 @@ static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
-    /// From now on, a first Ctrl-C or SIGTERM ends the sweep after the functions in hand, and a second at once.
+    /// From now on, a first Ctrl-C or SIGTERM ends the sweep after the current functions, and a second at once.
     pub(crate) fn start(inputs: usize) -> Self {
         // If the program that embeds us has a handler, Ctrl-C is its business.
         let _ = ctrlc::set_handler(|| {

@@ -57,7 +57,7 @@ impl Maker {
         self.builder.inst(&[Operand::read(input, Constraint::Fixed(reg))]).call();
     }
 
-    /// Ends the block in hand, and begins one with `params`.
+    /// Ends the current block, and begins one with `params`.
     fn branch(&mut self, edges: &[(usize, &[Value])], params: &[Value]) -> usize {
         self.builder.inst(&[]);
         for &(target, args) in edges.iter() {

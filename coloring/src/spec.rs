@@ -231,19 +231,22 @@ impl<'r> Settings<'r> {
     }
 
     /// The value of `key`. Empty if no part of the spec declares it.
-    #[deprecated(note = "use `get_text`, for which a misspelt key is an error")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `get_text`, for which a misspelt key is an error")]
     pub fn text(&self, key: &str) -> &str {
         self.find(key).unwrap_or_default()
     }
 
     /// Whether the flag `key` is on.
-    #[deprecated(note = "use `get_flag`, for which a misspelt key is an error")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `get_flag`, for which a misspelt key is an error")]
     pub fn flag(&self, key: &str) -> bool {
         self.get_flag(key).unwrap_or_default()
     }
 
     /// The value of the number `key`.
-    #[deprecated(note = "use `get_number`, for which a misspelt key is an error")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `get_number`, for which a misspelt key is an error")]
     pub fn number(&self, key: &str) -> f64 {
         self.get_number(key).unwrap_or_default()
     }

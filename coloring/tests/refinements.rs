@@ -32,22 +32,74 @@ fn recoloring_keeps_a_callee_saved_register_off_an_early_return() {
 
 #[test]
 fn a_load_on_a_back_edge_sinks_to_its_rare_use() {
-    let text = "registers r0 r1 r2
-        function f()
-            a = op()
-        loop:
-            branch -> rare@0.45, next
-        rare:
-            op a
-        next:
-            call g()
-            branch -> loop@0.9, out
-        out:
-            return";
+    let text = "registers 3
+        a = op()
+    loop:
+        branch -> rare@0.45, next
+    rare:
+        op a
+    next:
+        call g()
+        branch -> loop@0.9, out
+    out:
+        return";
     let (sunk, eager) =
         (example("chordal-scan", text), example("chordal-scan:sink-loads=off", text));
     assert_eq!((sunk.loads, sunk.stores), (1, 1));
     assert!(sunk.score < 0.6 * eager.score, "{sunk:?} against {eager:?}");
+}
+
+#[test]
+fn a_parameter_that_the_loop_evicts_and_rarely_uses_is_passed_in_its_slot() {
+    let text = "registers 3
+        a = op()
+    loop:
+        branch -> rare@0.45, common
+    rare:
+        a = op(a)
+        call g()
+        goto next
+    common:
+        call g()
+    next:
+        branch -> loop@0.9, out
+    out:
+        return";
+    let [sunk, eager] =
+        ["on", "off"].map(|it| example(&format!("chordal-scan:sink-loads={it}"), text));
+    assert!(sunk.score < 0.6 * eager.score, "{sunk:?} against {eager:?}");
+}
+
+#[test]
+fn a_result_takes_the_register_of_an_input_that_dies() {
+    let text = "registers 3 \n a = op() \n b = op() \n op a \n c = op(b) \n op c";
+    let function = regcolor_core::text::parse_one(text).unwrap();
+    let registers_used = |spec| {
+        let mut allocator = Registry::standard().allocator(spec).unwrap();
+        let operands = conformance::verify(&mut *allocator, &function).unwrap().operands;
+        [operands[3], operands[4]]
+    };
+    let ([c, b], [other_c, other_b]) =
+        (registers_used("chordal-scan"), registers_used("chordal-scan:reuse-inputs=off"));
+    assert!(c == b && other_c != other_b);
+}
+
+#[test]
+fn a_value_keeps_its_register_past_a_call_that_is_rare_enough() {
+    let text = "registers 2
+        a = op()
+        branch -> rare@0.1, join
+    rare:
+        call g()
+    join:
+        branch -> used@0.01, out
+    used:
+        op a
+    out:
+        return";
+    let score =
+        |share| example(&format!("chordal-scan:sink-loads=off:rare-entries={share}"), text).score;
+    assert!(score(0.15) < 0.5 * score(0.05));
 }
 
 #[test]
@@ -84,8 +136,9 @@ fn the_passes_keep_every_kind_of_strategy_correct() {
         let spec = format!("{name}:recolor=on:sink-loads=on:weigh-size=on");
         assert_eq!(conformance::run(&Registry::standard(), &spec, 0..400), Ok(Vec::new()));
     }
-    // An undefined argument, a tie to a sub-register, and a store from a shared boundary.
-    for seeds in [65..66, 497..498, 1220..1221, 1558..1559, 2359..2360, 2922..2923, 6680..6681] {
+    // An undefined argument, a tie to a sub-register, a store from a shared boundary, and a
+    // parameter that is its own argument.
+    for seeds in [65, 497, 1220, 1558, 2359, 2922, 3930, 6680].map(|it| it..it + 1) {
         for spec in ["chordal-scan", "chordal-scan:recolor=off", "chordal:recolor=on"] {
             assert_eq!(
                 conformance::run(&Registry::standard(), spec, seeds.clone()),

@@ -50,6 +50,9 @@ use regcolor_coloring::Registry;
 pub const DEFAULT_STRATEGIES: [&str; 6] =
     ["chordal", "chaitin-briggs", "linear-scan", "chordal-scan", "ion", "fastalloc"];
 
+/// The strategies that are regalloc2's allocators, with its default first.
+pub const PEERS: [&str; 2] = ["ion", "fastalloc"];
+
 /// Our strategies and parts with `textbook`, the peers `ion` and `fastalloc`, and the parts called `exec`.
 pub fn registry() -> Registry {
     let mut registry = Registry::standard();

@@ -77,7 +77,7 @@ pub trait Observer: Sync {
     /// Something that the user should know, such as that minutes of building lie ahead.
     fn note(&self, _text: &str) {}
 
-    /// Whether to stop after the functions in hand, and mark the results as partial.
+    /// Whether to stop after the current functions, and mark the results as partial.
     fn is_interrupted(&self) -> bool {
         false
     }

@@ -40,7 +40,8 @@ pub enum Language {
 
 impl Language {
     /// The language of a file called `name` that begins with `start`, if it is one of these.
-    #[deprecated(note = "`regcolor_formats::Input::format` decides every format")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "`regcolor_formats::Input::format` decides every format")]
     pub fn of(name: &str, start: &[u8]) -> Option<Self> {
         let (text, name) = (String::from_utf8_lossy(start), name.to_ascii_lowercase());
         let name = name.trim_end_matches(".zst").trim_end_matches(".gz");

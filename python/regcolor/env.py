@@ -24,7 +24,7 @@ PENALTY = 100.0
 class EvictionEnv(gymnasium.Env[Observation, int | np.integer[Any]]):
     """An episode allocates one function, and each step is one decision of the eviction policy.
 
-    The observation has the features of the `range` in hand and of the `candidates`, one row for
+    The observation has the features of the current `range` and of the `candidates`, one row for
     each and then zeros, the `action_mask` of the rows in use, and the strategy's `default` action.
     The action is the index of a candidate. The reward is 0 until the last step. There it is the
     gain: the function's `score` under the default policy, less its `score` in this episode.

@@ -183,7 +183,7 @@ struct Building<'a> {
     values: FxHashMap<VReg, Value>,
     /// The values that stand for registers which are not allocatable.
     pinned: Vec<(Reg, Value)>,
-    /// The operands of the instruction in hand.
+    /// The operands of the current instruction.
     operands: Vec<Operand>,
     /// [`Converted::operands`] and [`Converted::offsets`], so far.
     indices: Vec<u32>,

@@ -44,7 +44,7 @@ fn legend(results: &Results, baseline: &str) -> String {
     format!(
         "{partial}saved: callee-saved registers used. repairs: instructions that did not accept \
          a planned register. score: the added code's price, weighted by frequency. \
-         static: the unweighted price. It and each ratio are relative to {baseline}, over the \
+         static: the unweighted price, as a ratio. Ratios are relative to {baseline}, over the \
          functions that both verified. Lower is better.{bound}"
     )
 }

@@ -33,9 +33,13 @@ impl Distance {
         distance
     }
 
-    /// The ratio to the bound, and the excess in spills, moves and callee-saved registers.
+    /// The ratio to the bound, and the excess in spills, moves and callee-saved registers. All are
+    /// NaN if only the bound is 0.
     pub(crate) fn shares(&self) -> [f64; 4] {
         let Self { own, bound, .. } = self;
+        if bound.score == 0.0 && own.score > 0.0 {
+            return [f64::NAN; 4];
+        }
         let ratio = if own.score == bound.score { 1.0 } else { own.score / bound.score };
         let share = |excess: f64| if excess.abs() < 1e-9 { 0.0 } else { excess / bound.score };
         let (spills, saves) =

@@ -156,7 +156,7 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
         inputs = args.machine.inputs(&args.paths);
     }
     let is_peer =
-        |spec: &String| ["ion", "fastalloc"].iter().any(|it| spec.eq_ignore_ascii_case(it));
+        |spec: &String| regcolor_lab::PEERS.iter().any(|it| spec.eq_ignore_ascii_case(it));
     let is_idle = args.budget.is_some() && sweep.strategies.iter().all(is_peer);
     warn_of_idle([("--budget", is_idle)], "on the peers, which count no steps");
     let mut names = std::collections::HashSet::new();

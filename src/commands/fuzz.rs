@@ -40,7 +40,7 @@ pub(crate) fn run(args: Args, registry: &Registry) -> Outcome {
     let ours = registry
         .names(PartKind::Strategy)
         .into_iter()
-        .filter(|name| !["ion", "fastalloc"].contains(name));
+        .filter(|name| !regcolor_lab::PEERS.contains(name));
     let given = distinct(args.strategy.iter().map(|spec| spec.trim().to_owned()));
     let specs = if given.is_empty() { ours.map(Into::into).collect() } else { given };
     let end = args.seed.checked_add(args.count).ok_or_else(|| {

@@ -27,6 +27,15 @@ fn the_row_counts_only_functions_with_a_bound_and_says_why_others_lack_one() {
 }
 
 #[test]
+fn a_bound_of_zero_has_no_shares() {
+    let desk = Desk::new();
+    desk.write("free.ir", "registers 2\n a@r0 = op()\n op a@r1");
+    let ran = desk.run("compare free.ir --bound -s naive", 0);
+    let row = ran.out.lines().rfind(|line| line.trim_start().starts_with("naive")).unwrap();
+    assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["naive", "1", "-", "-", "-", "-"]);
+}
+
+#[test]
 fn a_fallback_is_counted_in_sight() {
     let desk = Desk::new();
     desk.write("two.ir", TWO);

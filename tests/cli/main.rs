@@ -36,7 +36,7 @@ use serde_json::Value;
 
 const MAIN: &str = "chordal,chaitin-briggs,linear-scan,chordal-scan";
 /// The main strategies, and the others that must stand on real programs.
-const STRONG: &str = "chordal,chaitin-briggs,linear-scan,chordal-scan,priority,pbqp";
+const STRONG: &str = "chordal,chaitin-briggs,linear-scan,chordal-scan,priority,pbqp,best";
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -53,7 +53,7 @@ fn turn(number: usize) -> String {
         false => format!(
             "-t {} -s llvm-greedy,{}",
             TARGETS[number % 3],
-            STRONG.split(',').nth((number + number / 6) % 6).unwrap()
+            STRONG.split(',').cycle().nth(number).unwrap()
         ),
     }
 }
@@ -93,7 +93,7 @@ fn without_llvms_headers_cc_names_the_package_and_llc_warns() {
 #[ignore = "needs LLVM 19 and qemu, and fetches sources"]
 fn real_programs_give_plain_clangs_output_in_about_as_many_instructions() {
     let line = if is_thorough() {
-        format!("--all -s llvm-greedy,priority,pbqp,{MAIN}")
+        format!("--all -s llvm-greedy,best,priority,pbqp,{MAIN}")
     } else {
         "wren -t aarch64 -s llvm-greedy,chordal-scan".into()
     };

@@ -57,7 +57,7 @@ fn what_cannot_work_is_refused_before_the_host_is_built() {
 #[ignore = "needs clang for WASI and qemu, fetches sources, and builds the Wasmtime host"]
 fn real_programs_give_ions_output_in_fewer_instructions() {
     let line = if is_thorough() {
-        format!("-s ion,priority,pbqp,{MAIN}")
+        format!("-s ion,best,priority,pbqp,{MAIN}")
     } else {
         "zlib -s ion,priority,chordal-scan".into()
     };

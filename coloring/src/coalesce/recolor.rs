@@ -64,7 +64,7 @@ impl Coalescer for Recolor {
 
 struct Trial<'g> {
     coloring: Coloring<'g>,
-    /// The nodes that are fixed, or that the attempt in hand has changed.
+    /// The nodes that are fixed, or that the current attempt has changed.
     is_held: IdVec<Node, bool>,
     /// The second kind, with their old colors.
     trail: Vec<(Node, Option<Reg>)>,

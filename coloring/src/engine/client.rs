@@ -19,7 +19,8 @@ pub trait Client {
     }
 
     /// The old name of [`Self::unused_callee_saved`].
-    #[deprecated(note = "use `unused_callee_saved`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `unused_callee_saved`")]
     fn unopened(&self) -> RegSet {
         RegSet::EMPTY
     }

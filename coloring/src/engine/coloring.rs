@@ -130,7 +130,8 @@ impl<'g> Coloring<'g> {
     }
 
     /// The old name of [`Self::unused_callee_saved`].
-    #[deprecated(note = "use `unused_callee_saved`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `unused_callee_saved`")]
     pub fn unopened(&self) -> RegSet {
         self.unused_callee_saved
     }

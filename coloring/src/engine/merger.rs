@@ -312,7 +312,8 @@ impl<'g> Merger<'g> {
     }
 
     /// The old name of [`Self::joint_neighbors`].
-    #[deprecated(note = "use `joint_neighbors`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `joint_neighbors`")]
     pub fn rivals(&mut self, a: Node, b: Node, out: &mut Vec<Neighbor>) {
         self.joint_neighbors(a, b, out);
     }

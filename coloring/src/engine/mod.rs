@@ -35,7 +35,8 @@ use regcolor_core::graph::{Node, NodeData};
 use regcolor_core::machine::{Reg, RegSet};
 
 /// The old name of [`Neighbor`].
-#[deprecated(note = "use `Neighbor`")]
+#[doc(hidden)]
+#[deprecated(since = "0.2.0", note = "use `Neighbor`")]
 pub type Rival = Neighbor;
 
 /// Decides a color for each node, or none.

@@ -30,7 +30,7 @@ pub struct Features {
     pub length: u32,
     /// How many uses they have, definitions included.
     pub uses: u32,
-    /// How many instructions lie between the start of the range in hand and their next use, up to
+    /// How many instructions lie between the start of the current range and their next use, up to
     /// [`Self::FAR`].
     pub next_use: u32,
     /// How many of them would lose a register that saves them a move.
@@ -45,7 +45,7 @@ pub struct Features {
     pub evictions: u32,
     /// How many ranges would be evicted.
     pub ranges: u32,
-    /// Whether their register would save the range in hand a move.
+    /// Whether their register would save the current range a move.
     pub is_hint: bool,
 }
 
@@ -106,9 +106,9 @@ impl Features {
         self.ranges += other.ranges;
     }
 
-    /// The candidate that evicts nothing, where these are the features of the range in hand.
+    /// The candidate that evicts nothing, where these are the features of the current range.
     #[must_use]
-    pub fn in_hand(&self) -> Self {
+    pub fn without_eviction(&self) -> Self {
         Self { ranges: 0, ..*self }
     }
 }

@@ -42,11 +42,11 @@ pub struct Decision<'a> {
     pub function: &'a str,
     /// How many decisions came before this one in the function.
     pub step: usize,
-    /// The range in hand.
+    /// The current range.
     pub range: &'a Features,
     /// Two or more legal choices. Each describes the ranges that would be evicted from one
-    /// register. If the range in hand can be split or spilled, the last candidate is to do that:
-    /// it describes the range in hand, and its [`ranges`](Features::ranges) is 0.
+    /// register. If the current range can be split or spilled, the last candidate is to do that:
+    /// it describes the current range, and its [`ranges`](Features::ranges) is 0.
     pub candidates: &'a [Features],
     /// The index of the candidate that the strategy's own rule takes.
     pub default: usize,

@@ -11,10 +11,10 @@ use regcolor_core::index::IdVec;
 use regcolor_core::ir::{Block, Edge, Value};
 use regcolor_core::machine::Bank;
 
+use crate::{OptionKind, OptionSpec, Settings, SpecError};
+
 /// The distance at which a use counts half, for pressure may evict the value on the way.
 const HALF_DISTANCE: f32 = 100.0;
-/// At a join, a value may be loaded on this share of the entries whatever its next use.
-const RARE_ENTRIES: f32 = 0.05;
 /// A loop with fewer calls than this in an iteration counts as having none.
 const RARE_CALLS: f32 = 0.05;
 /// Where a loop may evict a value, it is loaded at the header only if it is this useful.
@@ -35,9 +35,25 @@ pub(crate) struct Candidate {
     chance: f32,
 }
 
+#[derive(Clone, Copy)]
+struct Tuning {
+    /// At a join, a value may be loaded on this share of the entries whatever its next use.
+    rare_entries: f32,
+    /// Whether a loop header counts as an ordinary join if an edge into it cannot be split. Such a
+    /// back edge brings the same registers as the other edges do.
+    has_plain_headers: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { rare_entries: 0.05, has_plain_headers: true }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct EntryRule {
     policy: CalleeSavedPolicy,
+    tuning: Tuning,
     /// For each loop, how many calls it makes for each run of its header.
     calls: IdVec<Loop, f32>,
     /// Zero between blocks.
@@ -49,6 +65,32 @@ pub(crate) struct EntryRule {
 impl EntryRule {
     pub(crate) fn new(policy: CalleeSavedPolicy) -> Self {
         Self { policy, ..Self::default() }
+    }
+
+    /// The options that [`Self::with_options`] reads, beside those of the callee-saved policy.
+    pub(crate) fn options() -> [OptionSpec; 2] {
+        let Tuning { rare_entries, has_plain_headers } = Tuning::default();
+        let rare = "at a join, a value stays in a register if it must be loaded on less than this share of the entries";
+        let plain = "treat a loop header as an ordinary join if an edge into it cannot be split";
+        [
+            OptionSpec::new("rare-entries", OptionKind::Number, &rare_entries.to_string(), rare),
+            OptionSpec::flag("plain-headers", has_plain_headers, plain),
+        ]
+    }
+
+    pub(crate) fn with_options(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        let tuning = Tuning {
+            rare_entries: settings.get_number("rare-entries")? as f32,
+            has_plain_headers: settings.get_flag("plain-headers")?,
+        };
+        Ok(Self { tuning, ..Self::new(settings.callee_saved()?) })
+    }
+
+    /// The loop that `block` is treated as the header of.
+    fn headed_by(&self, cx: &Context<'_>, block: Block) -> Option<Loop> {
+        let function = cx.function();
+        let is_free = || function.edges_in(block).iter().all(|&it| function.is_splittable(it));
+        cx.loops().headed_by(block).filter(|_| !self.tuning.has_plain_headers || is_free())
     }
 
     /// Whether keeping `value` across its calls would pay for a callee-saved register.
@@ -91,14 +133,11 @@ impl EntryRule {
         exit: impl Fn(Block) -> I,
     ) -> &[Candidate] {
         self.survey(cx, block, exit);
-        // A back edge that cannot be split brings the same registers as the other edges do.
-        let function = cx.function();
-        let is_free = || function.edges_in(block).iter().all(|&it| function.is_splittable(it));
-        match cx.loops().headed_by(block).filter(|_| is_free()) {
+        match self.headed_by(cx, block) {
             Some(this) => self.at_loop_header(cx, this),
             None => {
                 self.candidates.retain(|candidate| {
-                    1.0 - candidate.presence < usefulness(candidate).max(RARE_ENTRIES)
+                    1.0 - candidate.presence < usefulness(candidate).max(self.tuning.rare_entries)
                         && candidate.presence > 0.0
                 });
                 self.candidates
@@ -135,8 +174,7 @@ impl EntryRule {
         let bank = cx.function().bank(value);
         let (k, (saving, threshold)) =
             (cx.whole_registers(bank).len(), self.callee_saved_figures(cx, value));
-        match cx.loops().headed_by(block).map(|it| (self.calls[it], cx.pressure_in_loop(it, bank)))
-        {
+        match self.headed_by(cx, block).map(|it| (self.calls[it], cx.pressure_in_loop(it, bank))) {
             _ if self.candidates.iter().any(|it| it.value == value) => {
                 format!(
                     "where this block begins, values that are needed sooner have those of the {k} registers that suit it"

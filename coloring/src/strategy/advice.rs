@@ -71,7 +71,7 @@ impl Advice {
         let range = self.features(question, value);
         if may_spill {
             choices.push(None);
-            candidates.push(range.in_hand());
+            candidates.push(range.without_eviction());
         }
         let index = choices.iter().position(|&it| it == default);
         let (Some(index), None) = (index, &self.failure) else { return default };

@@ -10,9 +10,9 @@ use regcolor_core::cost::{CostModel, Prices};
 
 use crate::{Registry, Settings, SpecError};
 
-pub(super) const RIVALS: [&str; 4] = ["priority", "chaitin-briggs", "chordal", "pbqp"];
+pub(super) const SECONDS: [&str; 4] = ["priority", "chaitin-briggs", "chordal", "pbqp"];
 
-/// The rival must add less than this share of the instructions. A closer result is within the error
+/// The second must add less than this share of the instructions. A closer result is within the error
 /// of the frequencies.
 const MARGIN: f64 = 0.9;
 
@@ -23,9 +23,9 @@ pub(super) struct Best {
 impl Best {
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
         let registry = Registry::standard();
-        let rival =
-            format!("{}:recolor=on:sink-loads=on:weigh-size=on", settings.get_text("rival")?);
-        Ok(Self { allocators: [registry.allocator("chordal-scan")?, registry.allocator(&rival)?] })
+        let second =
+            format!("{}:recolor=on:sink-loads=on:weigh-size=on", settings.get_text("second")?);
+        Ok(Self { allocators: [registry.allocator("chordal-scan")?, registry.allocator(&second)?] })
     }
 
     /// The allocation with fewer instructions, and whose it is.

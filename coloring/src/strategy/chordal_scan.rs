@@ -45,13 +45,14 @@ pub(super) struct ChordalScan {
     uses_hints: bool,
     prefers_callee_saved: bool,
     weighs_evictions: bool,
+    reuses_inputs: bool,
     hints: Hints,
     /// The values that would be computed again, if evictions are weighed.
     constants: IdVec<Value, Option<Inst>>,
     rule: EntryRule,
     /// The eviction policy, unless it is the default.
     advice: Option<RefCell<Advice>>,
-    /// The distance from the start of the block in hand to each live value's next use.
+    /// The distance from the start of the current block to each live value's next use.
     next_use: IdVec<Value, u32>,
     /// Where each value is at the end of the heaviest predecessor, while a join is entered.
     arrival: IdVec<Value, Option<Reg>>,
@@ -64,7 +65,8 @@ impl ChordalScan {
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
         Ok(Self {
             uses_hints: settings.get_flag("hints")?,
-            rule: EntryRule::new(settings.callee_saved()?),
+            rule: EntryRule::with_options(settings)?,
+            reuses_inputs: settings.get_flag("reuse-inputs")?,
             prefers_callee_saved: settings.get_flag("outlast")?,
             weighs_evictions: settings.get_flag("weigh-evictions")?,
             advice: Advice::new(settings)?.map(RefCell::new),
@@ -118,15 +120,21 @@ impl BlockAllocator for ChordalScan {
         let wanted = if self.uses_hints { carried } else { RegSet::EMPTY };
         let mut now = 0;
         for inst in function.block_insts(block) {
-            let operands = function.operands(inst);
+            let (operands, mut inputs) = (function.operands(inst), RegSet::EMPTY);
             for (operand, &after) in
                 operands.iter().zip(&next_uses.after()[function.operand_span(inst)])
             {
                 self.next_use[operand.value] = after;
+                if self.reuses_inputs
+                    && after == NextUse::NEVER.distance
+                    && let Some(reg) = out.registers().reg(operand.value)
+                {
+                    inputs.insert(reg);
+                }
             }
             let copied =
                 function.is_copy(inst).then(|| out.registers().reg(operands[1].value)).flatten();
-            out.step(&Wishes { scan: self, cx, inst, now, weight, copied, wanted })?;
+            out.step(&Wishes { scan: self, cx, inst, now, weight, copied, inputs, wanted })?;
             now += 1 + NextUse::CALL * u32::from(cx.is_call(inst));
             for result in operands.iter().filter(|operand| operand.is_def()) {
                 if let Some(reg) = out.registers().reg(result.value) {
@@ -274,6 +282,8 @@ struct Wishes<'a> {
     weight: f32,
     /// The register of a copy's input.
     copied: Option<Reg>,
+    /// The registers of the inputs that die here, if results are to reuse them.
+    inputs: RegSet,
     /// The registers of the loop's parameters, which their arguments will want.
     wanted: RegSet,
 }
@@ -383,11 +393,20 @@ impl Preferences for Wishes<'_> {
                 (free, reason) = (safe, "it is needed after a call, which preserves this register");
             }
         }
-        let wished = self.scan.hints.wish(value, free);
-        self.cx.because(value, || {
-            wished.map_or(reason, |_| "this register is free, and a later use wants it there")
-        });
-        wished.or_else(|| request.pick(free.avoid(self.wanted)))
+        if let Some(reg) = self.scan.hints.wish(value, free) {
+            self.cx.because(value, || "this register is free, and a later use wants it there");
+            return Some(reg);
+        }
+        let free = free.avoid(self.wanted);
+        if let Some(reg) = request.pick(free & self.inputs) {
+            self.cx.because(
+                value,
+                || "an input ends here in this register, which often allows a shorter instruction",
+            );
+            return Some(reg);
+        }
+        self.cx.because(value, || reason);
+        request.pick(free)
     }
 
     fn relocate(&self, request: &Request<'_>) -> Option<Reg> {

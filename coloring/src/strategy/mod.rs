@@ -23,6 +23,7 @@ mod variables;
 
 pub use chordal::graph_after_spilling;
 
+use crate::spill::entry::EntryRule;
 use crate::{Entry, OptionSpec, PartKind, Registry};
 use client::Schedule;
 use set_aside::SetAside;
@@ -126,6 +127,12 @@ pub(crate) fn register(registry: &mut Registry) {
             true,
             "rather evict a value that needs no store, and rather keep one that a parameter joins",
         ))
+        .option(OptionSpec::flag(
+            "reuse-inputs",
+            true,
+            "give a result the register of an input that dies, for shorter code",
+        ))
+        .options(EntryRule::options())
         .with_default("recolor", "on")
         .with_default("sink-loads", "on")
         .with_default("weigh-size", "on");
@@ -146,9 +153,10 @@ pub(crate) fn register(registry: &mut Registry) {
         .option(OptionSpec::flag("coalesce", true, "put the prices of copies in the matrices"))
         .options(OptionSpec::callee_saved());
 
-    let summary = "`chordal-scan` and a rival, with the fewer added instructions for each function";
-    let rival = OptionSpec::choice("rival", &best::RIVALS, "the second strategy");
-    registry.add_strategy("best", summary, best::Best::new).option(rival);
+    let summary =
+        "`chordal-scan` and a second strategy, with the fewer added instructions for each function";
+    let second = OptionSpec::choice("second", &best::SECONDS, "the second strategy");
+    registry.add_strategy("best", summary, best::Best::new).option(second);
 
     // These three are as their papers have them, unless an option says otherwise.
     let classic = |entry: &mut Entry| {

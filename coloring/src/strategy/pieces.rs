@@ -36,7 +36,7 @@ pub(super) struct Pieces {
     pub(super) segments: Vec<Segment>,
     /// The ranges of each block.
     spans: IdVec<Block, std::ops::Range<usize>>,
-    /// Each value's range at the point in hand.
+    /// Each value's range at the current point.
     current: IdVec<Value, u32>,
     /// For each range, the one that it continues through blocks with one predecessor, or itself.
     continued: Vec<u32>,

@@ -56,7 +56,7 @@ struct Buffers {
     by_group: Lists<Group, Mention>,
     /// Each parameter with an argument, and the argument's mention if it is the first in its block.
     passes: Vec<(Value, Value, Option<u32>)>,
-    /// By rank, for the group in hand: what is live into each block, and what the block defines.
+    /// By rank, for the current group: what is live into each block, and what the block defines.
     sets: Vec<(u64, u64)>,
     pending: FixedBitSet,
     reached: Vec<usize>,

@@ -100,7 +100,7 @@ struct Sweep<'a, W> {
     ranges: Vec<LiveRange>,
     /// The index of each value's latest range.
     latest: IdVec<Value, u32>,
-    /// The values that have begun or ended in the block in hand.
+    /// The values that have begun or ended in the current block.
     touched: Vec<Value>,
 }
 

@@ -114,7 +114,7 @@ impl Driver {
         }
     }
 
-    /// Counts that the strategy keeps about the function in hand. The driver adds the evictions.
+    /// Counts that the strategy keeps about the current function. The driver adds the evictions.
     pub fn effort(&mut self) -> &mut Effort {
         &mut self.effort
     }

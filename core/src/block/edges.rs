@@ -71,7 +71,7 @@ struct Joiner<'a> {
     record: &'a mut Record,
     boundaries: &'a Boundaries,
     differences: &'a mut Differences,
-    /// What is live into the block in hand.
+    /// What is live into the current block.
     live: &'a mut LiveSet,
 }
 

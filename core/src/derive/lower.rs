@@ -88,7 +88,7 @@ pub fn lower(cx: &Context<'_>) -> Result<Derived, LowerError> {
     if lowering.needs_new_entry() {
         lowering.new_entry();
     }
-    // The dominators of the block in hand, each with the length of `shadowed` before it.
+    // The dominators of the current block, each with the length of `shadowed` before it.
     let mut scopes: Vec<(Block, usize)> = Vec::new();
     for block in blocks {
         while let Some((_, length)) = scopes.pop_if(|scope| !dominators.dominates(scope.0, block)) {

@@ -8,7 +8,7 @@ use crate::machine::{Reg, RegSet};
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Request<'a> {
-    /// The function in hand.
+    /// The current function.
     pub function: &'a Function,
     /// What the registers hold.
     pub registers: &'a RegisterFile,

@@ -6,7 +6,7 @@ use crate::ir::Edge;
 
 /// What an edit weighs even if it never runs, as a share of one call of the function.
 const SIZE: f32 = 0.02;
-/// The code of a critical edge needs a block of its own, and about half of those need a jump.
+/// The code of a critical edge needs a block of its own, which may need a jump. The factor is a guess.
 const CRITICAL: f32 = 1.5;
 
 /// The weight of an edit that runs this often in one call.

@@ -133,13 +133,15 @@ impl Function {
     }
 
     /// The old name of [`Self::unused_callee_saved`].
-    #[deprecated(note = "use `unused_callee_saved`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `unused_callee_saved`")]
     pub fn unopened(&self) -> RegSet {
         self.unused_callee_saved()
     }
 
     /// The old name of [`Self::only_splits_edge`].
-    #[deprecated(note = "use `only_splits_edge`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `only_splits_edge`")]
     pub fn is_bare(&self, block: Block) -> bool {
         self.only_splits_edge(block)
     }

@@ -280,7 +280,8 @@ impl Machine {
     }
 
     /// The old name of [`Self::note_use`].
-    #[deprecated(note = "use `note_use`")]
+    #[doc(hidden)]
+    #[deprecated(since = "0.2.0", note = "use `note_use`")]
     pub fn open(&self, unused_callee_saved: &mut RegSet, reg: Reg) {
         self.note_use(unused_callee_saved, reg);
     }

@@ -164,7 +164,7 @@ pub fn parse(text: &str, options: &Options) -> Vec<Result<Parsed, ParseError>> {
     reader.results
 }
 
-/// The lines of the function in hand.
+/// The lines of the current function.
 #[derive(Default)]
 struct Draft<'t> {
     header: Option<Line<'t>>,

@@ -28,7 +28,7 @@ pub(super) struct BlockAllocator<'a> {
     groups: Option<&'a Groups>,
     /// The groups that are freed at the start of a block.
     held: FxHashSet<Value>,
-    /// The operation in hand.
+    /// The current operation.
     at: Span,
 }
 

@@ -41,7 +41,7 @@ private:
   FixedCopies Copies;
   Trials Try;
   DenseMap<Family, unsigned> ValueOfFamily;
-  /// The families whose pinned variable holds something at this point of the block in hand.
+  /// The families whose pinned variable holds something at this point of the current block.
   Families Defined;
 
   /// Inserts an instruction that does nothing, for edits to stand before or after.

@@ -87,7 +87,7 @@ private:
   DenseMap<const MachineBasicBlock *, Bindings> OnExit;
   /// The predecessors that each block was described with.
   DenseMap<const MachineBasicBlock *, SmallVector<const MachineBasicBlock *, 2>> Sources;
-  /// Where each watched value is, by its virtual register, at the instruction in hand.
+  /// Where each watched value is, by its virtual register, at the current instruction.
   DenseMap<Register, Location> Where;
   SetVector<MachineInstr *> Repeated;
 

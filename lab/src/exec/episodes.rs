@@ -39,7 +39,7 @@ struct Episode {
 struct State {
     /// Who decides, if not the default.
     client: Option<Client>,
-    /// How many decisions the default has made in the function in hand.
+    /// How many decisions the default has made in the current function.
     decisions: usize,
     /// Their lines, if they are wanted.
     record: Option<String>,

@@ -72,7 +72,7 @@ impl Rules {
     }
 
     /// The default rules for the results of `run`, which gate the executed instructions too.
-    pub fn for_programs() -> Self {
+    fn for_programs() -> Self {
         let mut rules = Self::default();
         rules.metrics.splice(..0, "executed_instructions".parse());
         rules

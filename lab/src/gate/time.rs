@@ -14,7 +14,7 @@ use crate::hosts::PairedRatio;
 use crate::results::Figures;
 
 /// The allocators that no user changes, in order of preference as the reference.
-const PEERS: [&str; 3] = ["ion", "llvm-greedy", "fastalloc"];
+const PEERS: [&str; 3] = [crate::PEERS[0], "llvm-greedy", crate::PEERS[1]];
 /// With no reference, a computer may have been slower by this factor through a whole run, as it is
 /// when other work shares its core.
 const UNSEEN_SLOWDOWN: f64 = 1.5;

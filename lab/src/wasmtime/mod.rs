@@ -16,11 +16,10 @@ use regcolor_llvm::Target;
 
 use crate::hosts::{Cache, Counter, Program, Run, tool_error};
 use crate::results::Results;
-use crate::{Observer, SweepError};
+use crate::{Observer, PEERS, SweepError};
 
 /// Cranelift's default allocator, whose output the others must match.
-const BASELINE: &str = "ion";
-const PEERS: [&str; 2] = [BASELINE, "fastalloc"];
+const BASELINE: &str = PEERS[0];
 
 /// The Wasmtime host: a small program around Wasmtime and a patched regalloc2.
 #[derive(Clone, Debug)]

@@ -22,7 +22,7 @@ use crate::hosts::{Outcome, supervise};
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Allocated {
     pub(super) symbol: String,
-    /// By this, the host knows that the allocation is of the function in hand.
+    /// By this, the host knows that the allocation is of the current function.
     hash: u64,
     pub(super) output: Output,
 }

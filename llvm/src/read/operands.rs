@@ -56,7 +56,7 @@ pub(super) struct Reader<'a, 't> {
     pub(super) builder: FunctionBuilder,
     /// The text of each of the function's instructions.
     pub(super) texts: IdVec<ir::Inst, &'t str>,
-    /// Of the instruction in hand.
+    /// Of the current instruction.
     operands: Vec<Operand>,
     clobbers: RegSet,
 }
@@ -177,7 +177,7 @@ impl<'a, 't> Reader<'a, 't> {
         })
     }
 
-    /// Appends the operands of `inst` to those in hand.
+    /// Appends the operands of `inst` to those collected so far.
     fn line(&mut self, inst: &Inst<'t>, kept: &Kept<'t>) -> Result<Line, Refusal<'t>> {
         let mut fills = vec![Fill::Unchanged; inst.operands.len()];
         let mut numbers = vec![None; inst.operands.len()];

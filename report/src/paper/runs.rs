@@ -191,5 +191,5 @@ fn key(row: &Row, names: &Names<'_>) -> (String, String, Option<usize>) {
 }
 
 fn is_peer(row: &Row) -> bool {
-    row.is_llvms() || ["ion", "fastalloc"].contains(&&*row.strategy)
+    row.is_llvms() || regcolor_lab::PEERS.contains(&&*row.strategy)
 }

@@ -135,7 +135,7 @@ struct Solver<'a> {
     numbers: FxHashMap<Node, usize>,
     bits: u32,
     tables: Vec<Table>,
-    /// The coloring in hand.
+    /// The current coloring.
     colors: Vec<Reg>,
 }
 
@@ -195,7 +195,7 @@ impl Solver<'_> {
         self.relaxation.domains[node] - self.relaxation.graph.machine().overlapping(taken)
     }
 
-    /// Adds each coloring that begins with the first `place` colors in hand, which are `key`.
+    /// Adds each coloring that begins with the first `place` current colors, which are `key`.
     fn fill(
         &mut self,
         table: &mut Table,
@@ -227,7 +227,7 @@ impl Solver<'_> {
         })
     }
 
-    /// The cheapest of `colors` for the table's node, where its scope has the colors in hand.
+    /// The cheapest of `colors` for the table's node, where its scope has the current colors.
     fn best(&mut self, table: &Table, colors: RegSet) -> (f64, Reg) {
         let mut best = (f64::INFINITY, Reg::default());
         for color in colors {
@@ -249,7 +249,7 @@ impl Solver<'_> {
         best
     }
 
-    /// Renames the colors in hand, so that those of each kind first appear in ascending order.
+    /// Renames the current colors, so that those of each kind first appear in ascending order.
     #[inline]
     fn look_up(&self, table: &Table) -> f64 {
         let (mut names, mut given) = ([None; RegSet::CAPACITY], RegSet::EMPTY);

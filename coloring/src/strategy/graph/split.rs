@@ -86,7 +86,7 @@ struct Cutter<'a> {
     out: &'a mut Candidates,
     /// The candidate of each web in each loop.
     regional: FxHashMap<(Value, Option<Loop>), Candidate>,
-    /// The whole ranges that are live in the block in hand.
+    /// The whole ranges that are live in the current block.
     live: Vec<LiveRange>,
     /// Each value's latest stretch, and whether that is one around calls.
     current: IdVec<Value, (usize, bool)>,

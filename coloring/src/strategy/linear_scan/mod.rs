@@ -101,7 +101,7 @@ struct Scan<'a, 'm> {
     unused_callee_saved: RegSet,
 }
 
-/// The interval in hand: all of a value's lifetime from `start` on.
+/// The current interval: all of a value's lifetime from `start` on.
 struct Current<'a> {
     value: Value,
     start: Position,

@@ -8,7 +8,7 @@ use regcolor_core::machine::{Reg, RegSet};
 use super::{Range, Run};
 use crate::policy::Stage;
 
-/// For the range in hand: the registers that would save it moves, and how often those would run.
+/// For the current range: the registers that would save it moves, and how often those would run.
 #[derive(Default)]
 pub(super) struct Votes(Vec<(Reg, f32)>);
 

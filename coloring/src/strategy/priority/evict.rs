@@ -133,7 +133,7 @@ impl Run<'_, '_> {
     #[cold]
     fn ask(&mut self, range: Range, default: Option<Reg>) -> Result<Option<Reg>, AllocError> {
         let (start, data) = (self.state.ranges.segments(range)[0].from, &self.state.ranges[range]);
-        let in_hand = data.features;
+        let current = data.features;
         self.state.evictions.regs.clear();
         self.state.evictions.candidates.clear();
         for reg in data.allowed - self.matrix.unused_callee_saved() {
@@ -152,11 +152,11 @@ impl Run<'_, '_> {
             self.state.evictions.candidates.push(candidate);
         }
         let Buffers { regs, candidates, .. } = &mut self.state.evictions;
-        if in_hand.stage != Stage::Minimal {
-            candidates.push(in_hand.in_hand());
+        if current.stage != Stage::Minimal {
+            candidates.push(current.without_eviction());
         }
         let default = regs.iter().position(|&reg| Some(reg) == default).unwrap_or(regs.len());
-        let choice = self.state.advisor.ask(self.cx, &in_hand, candidates, default)?;
+        let choice = self.state.advisor.ask(self.cx, &current, candidates, default)?;
         Ok(regs.get(choice).copied())
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Buffers {
     /// What is live where each block begins, in [`Webs::holders`].
     starts: IdVec<Block, Option<Range<u32>>>,
     is_frameless: IdVec<Block, bool>,
-    /// The registers that become live at the end of the block in hand.
+    /// The registers that become live at the end of the current block.
     arriving: Vec<Holder>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Pass<'a> {
     pub(super) live: Live<'a>,
     /// The block that was passed last, so that `live` is about its start.
     latest: Option<Block>,
-    /// What a move in the block in hand costs.
+    /// What a move in the current block costs.
     pub(super) weight: f32,
     /// The registers that a web which begins in that block may move to.
     usable: RegSet,

@@ -29,7 +29,7 @@ pub(super) struct Search {
     neighbors: Vec<Web>,
     /// The latest web whose neighbors each web was listed among.
     listed_for: IdVec<Web, Web>,
-    /// The webs that the change in hand has recolored, each with its old register.
+    /// The webs that the current change has recolored, each with its old register.
     journal: Vec<(Web, Reg)>,
     /// The best change so far, with the new registers.
     best: Vec<(Web, Reg)>,

@@ -1,35 +1,21 @@
-//! Sinking loads from the edges into a join towards the uses that need them.
-//!
-//! A walk says what the registers hold at a loop header before it has seen the loop. A value that the
-//! loop then evicts is loaded on every back edge, even if few iterations use it. This pass lets such
-//! a value enter the join in memory, and loads it further on, where that runs less often. The value
-//! keeps its register, so nothing else changes.
+//! Where the loads of one value go, if it enters a join in memory.
 
-use super::walk::{Boundaries, Walk};
+use super::{is_load, is_store};
 use crate::allocation::Point;
 use crate::analysis::Context;
+use crate::block::walk::Boundaries;
 use crate::emit::boundary::SharedBoundaries;
 use crate::emit::record::{GapIndex, Place, Record, Transfer};
-use crate::emit::{constants, edge_weight, weight};
-use crate::index::{Id, IdVec};
+use crate::emit::{edge_weight, weight};
+use crate::index::IdVec;
 use crate::ir::{Block, Edge, Function, Value};
 use crate::machine::{Reg, RegSet};
 
 /// A load is moved past at most this many blocks.
 const MAX_DEPTH: usize = 48;
-/// The edges that may be looked at in all, for each edge of the function.
-const BUDGET: usize = 64;
-
-#[derive(Debug, Default)]
-pub(super) struct Sinker {
-    blocks: IdVec<Block, Facts>,
-    /// What the stores that the walk asks for weigh, for each value.
-    stores: IdVec<Value, f32>,
-    loads: Vec<(Value, Reg, f32)>,
-}
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Facts {
+pub(super) struct Facts {
     /// The registers that the block reads before it writes them, and those that it writes.
     traffic: Option<[RegSet; 2]>,
     /// The number of the latest search that came here.
@@ -40,19 +26,20 @@ struct Facts {
     is_changed: bool,
 }
 
-/// One value, which is to enter a join in memory.
-struct Search<'a> {
-    cx: &'a Context<'a>,
-    function: &'a Function,
-    record: &'a mut Record,
-    boundaries: &'a mut Boundaries,
-    shared: &'a SharedBoundaries,
-    index: &'a mut GapIndex,
-    blocks: &'a mut IdVec<Block, Facts>,
-    number: u32,
-    budget: usize,
-    value: Value,
-    reg: Reg,
+/// One value, which is to enter `join` in memory.
+pub(super) struct Search<'a> {
+    pub(super) cx: &'a Context<'a>,
+    pub(super) function: &'a Function,
+    pub(super) record: &'a mut Record,
+    pub(super) boundaries: &'a mut Boundaries,
+    pub(super) shared: &'a SharedBoundaries,
+    pub(super) index: &'a mut GapIndex,
+    pub(super) blocks: &'a mut IdVec<Block, Facts>,
+    pub(super) number: u32,
+    pub(super) budget: usize,
+    pub(super) join: Block,
+    pub(super) value: Value,
+    pub(super) reg: Reg,
 }
 
 /// What becomes of the value's register on an edge.
@@ -68,100 +55,17 @@ enum Passage {
     Blocked,
 }
 
-impl Sinker {
-    pub(super) fn run(
-        &mut self,
-        cx: &Context<'_>,
-        walk: &mut Walk,
-        index: &mut GapIndex,
-        rematerializes: bool,
-    ) {
-        let (function, record) = (cx.function(), &mut walk.placer.record);
-        let mut on_edges = record.gaps.iter().filter(|gap| matches!(gap.at, Point::Edge(_)));
-        if !on_edges.any(|gap| record.transfers(gap).iter().any(is_load)) {
-            return;
-        }
-        self.blocks.reset(Facts::default(), function.blocks().len());
-        self.stores.reset(0.0, function.values().len());
-        for gap in &record.gaps {
-            for store in record.transfers(gap).iter().filter(|it| is_store(it)) {
-                self.stores[store.value] += weight(gap.weight(cx));
-            }
-        }
-        let constants = if rematerializes { constants(function) } else { IdVec::default() };
-        let mut search = Search {
-            cx,
-            function,
-            record,
-            boundaries: &mut walk.boundaries,
-            shared: &walk.shared,
-            index,
-            blocks: &mut self.blocks,
-            number: 0,
-            budget: BUDGET * function.edges().len(),
-            value: Value::UNDEFINED,
-            reg: Reg::default(),
-        };
-        for &join in cx.order().blocks() {
-            if function.edges_in(join).len() < 2 || search.shared.is_target(join) {
-                continue;
-            }
-            search.loads_into(join, &mut self.loads);
-            for loads in self.loads.chunk_by(|a, b| a.0 == b.0) {
-                (search.value, search.reg, search.number) =
-                    (loads[0].0, loads[0].1, search.number + 1);
-                let saved = loads.iter().map(|it| it.2).sum::<f32>();
-                let is_constant = constants.get(search.value.index()).is_some_and(Option::is_some);
-                let Some(store) = search.store_weight() else { continue };
-                let added_store =
-                    if is_constant { 0.0 } else { (store - self.stores[search.value]).max(0.0) };
-                if search.cost(join, 0) + added_store < 0.999 * saved {
-                    search.enter_in_memory(join);
-                    search.record.always_stored.push(search.value);
-                    self.stores[search.value] = f32::INFINITY;
-                }
-            }
-        }
-
-        // These values are now stored at their definitions, and their registers may hold nothing.
-        // A parameter that crosses a shared boundary in a register is defined by such a store.
-        for gap in &record.gaps {
-            let defined = if gap.is_entry && !matches!(gap.at, Point::Edge(_)) {
-                function.params(gap.block)
-            } else {
-                &[]
-            };
-            for transfer in &mut record.transfers[gap.span()] {
-                if is_store(transfer)
-                    && self.stores[transfer.value].is_infinite()
-                    && !defined.contains(&transfer.value)
-                {
-                    transfer.cancel();
-                }
-            }
-        }
-    }
-}
-
-fn is_load(transfer: &Transfer) -> bool {
-    transfer.from == Place::Home(transfer.value) && transfer.to.reg().is_some()
-}
-
-fn is_store(transfer: &Transfer) -> bool {
-    transfer.to == Place::Home(transfer.value) && transfer.from.reg().is_some()
-}
-
 impl Search<'_> {
-    /// Lists the loads on the edges into `join` of values that are live into it, by value.
-    fn loads_into(&self, join: Block, loads: &mut Vec<(Value, Reg, f32)>) {
+    /// Lists the loads on the edges into the join, by the value that each brings there.
+    pub(super) fn list_loads(&self, loads: &mut Vec<(Value, Reg, f32)>) {
+        let join = self.join;
         loads.clear();
         for &edge in self.function.edges_in(join) {
             for load in self.index.on(self.record, edge).iter().filter(|it| is_load(it)) {
-                let reg = load.to.reg().filter(|&reg| self.holder(join, reg) == Some(load.value));
-                loads.extend(reg.map(|reg| (load.value, reg, edge_weight(self.cx, edge))));
+                let held = load.to.reg().and_then(|reg| Some((self.holder(join, reg)?, reg)));
+                loads.extend(held.map(|(value, reg)| (value, reg, edge_weight(self.cx, edge))));
             }
         }
-        loads.retain(|it| !self.function.params(join).contains(&it.0));
         loads.sort_by_key(|it| it.0);
     }
 
@@ -170,7 +74,7 @@ impl Search<'_> {
     }
 
     /// What it weighs to store the value at its definition, if that can be done.
-    fn store_weight(&self) -> Option<f32> {
+    pub(super) fn store_weight(&self) -> Option<f32> {
         self.record.definitions[self.value].map_or(Some(0.0), |it| {
             it.can_be_stored(self.function).then(|| weight(self.cx.frequency().block(it.block)))
         })
@@ -178,7 +82,7 @@ impl Search<'_> {
 
     /// The least weight of loads that serves every use, if the value enters `block` in memory.
     /// Paths that meet again are counted twice, so this errs on the side of no change.
-    fn cost(&mut self, block: Block, depth: usize) -> f32 {
+    pub(super) fn cost(&mut self, block: Block, depth: usize) -> f32 {
         // A back edge comes here while the cost is still 0, which is right: it needs no load.
         let facts = &mut self.blocks[block];
         if std::mem::replace(&mut facts.search, self.number) == self.number {
@@ -243,6 +147,7 @@ impl Search<'_> {
         match self.holder(target, self.reg) {
             _ if transfers.iter().any(|it| it.to == Place::Reg(self.reg)) => Passage::Ends,
             None => Passage::Ends,
+            Some(_) if target == self.join => Passage::Ends,
             Some(value) if !self.function.params(target).contains(&value) => Passage::Continues,
             Some(param) if self.function.bindings(edge).any(|it| it == (param, self.value)) => {
                 Passage::Binds
@@ -252,7 +157,7 @@ impl Search<'_> {
     }
 
     /// Carries out what [`Self::cost`] has chosen.
-    fn enter_in_memory(&mut self, block: Block) {
+    pub(super) fn enter_in_memory(&mut self, block: Block) {
         if std::mem::replace(&mut self.blocks[block].is_changed, true) {
             return;
         }
@@ -302,7 +207,7 @@ impl Search<'_> {
     }
 
     /// The registers that may hold something where `block` begins.
-    fn held(&self, block: Block) -> RegSet {
+    pub(super) fn held(&self, block: Block) -> RegSet {
         let residents = match self.boundaries.is_inherited(block) {
             true => self.boundaries.exit(self.function.source(self.function.edges_in(block)[0])),
             false => Some(self.boundaries.entry(block)),
