@@ -76,7 +76,8 @@ impl Driver {
         self.refine(cx);
         let walk = &mut self.walk;
         let Placer { record, file, .. } = &mut walk.placer;
-        self.result = Some(self.finisher.run(cx, record, file, self.refinements));
+        self.result =
+            Some(self.finisher.run(cx, record, &walk.shared.classes, file, self.refinements));
         Ok(())
     }
 

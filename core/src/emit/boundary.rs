@@ -3,12 +3,15 @@
 //! Where such an edge enters a join, nothing can be mended between its source and its target. So
 //! all of those edges that share a source or a target form a group with one boundary. The first
 //! source that the walk reaches chooses it, and every source is held to it by extra operands on
-//! its terminator. What has no register in the boundary crosses in a slot: a parameter in one of
-//! its own, since its old value may still be live along another edge.
+//! its terminator. What has no register in the boundary crosses in a slot: a parameter in
+//! [its transit slot](super::transit), since its old value may still be live along another edge.
+
+use std::sync::Arc;
 
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::transit::Classes;
 use super::{RegisterFile, Resident, search};
 use crate::analysis::Context;
 use crate::index::{Id, IdVec};
@@ -19,11 +22,13 @@ use crate::machine::{Reg, RegSet};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Item {
     LiveIn(Value),
+    /// The class of parameters with this leader.
     Param(Value),
 }
 
 #[derive(Debug, Default)]
 struct Group {
+    classes: Arc<Classes>,
     sources: Vec<Block>,
     targets: Vec<Block>,
     regs: FxHashMap<Item, Reg>,
@@ -34,7 +39,7 @@ struct Group {
 #[derive(Debug, Default)]
 pub(crate) struct Held {
     pub(crate) operands: Vec<Operand>,
-    /// The parameters that cross in a slot, each with its argument.
+    /// The classes of parameters that cross in a slot: each leader, with its argument.
     pub(crate) transits: Vec<(Value, Value)>,
 }
 
@@ -44,6 +49,7 @@ pub(crate) struct NoBoundary(pub(crate) Block);
 
 #[derive(Debug, Default)]
 pub(crate) struct SharedBoundaries {
+    pub(crate) classes: Arc<Classes>,
     groups: Vec<Group>,
     /// For each block, the group that it is a source of, and the one that it is a target of.
     membership: IdVec<Block, [Option<usize>; 2]>,
@@ -52,7 +58,7 @@ pub(crate) struct SharedBoundaries {
 const SOURCE: usize = 0;
 const TARGET: usize = 1;
 
-fn is_shared(function: &Function, edge: Edge) -> bool {
+pub(super) fn is_shared(function: &Function, edge: Edge) -> bool {
     !function.is_splittable(edge) && function.edges_in(function.target(edge)).len() > 1
 }
 
@@ -71,13 +77,14 @@ impl SharedBoundaries {
             parts.union(node(source), node(target));
         }
         let mut this = Self {
+            classes: Classes::new(cx).into(),
             groups: Vec::new(),
             membership: IdVec::filled([None; 2], function.blocks().len()),
         };
         let mut numbers = FxHashMap::default();
         for (block, side) in shared().flat_map(ends) {
             let number = *numbers.entry(parts.find(node((block, side)))).or_insert_with(|| {
-                this.groups.push(Group::default());
+                this.groups.push(Group { classes: this.classes.clone(), ..Group::default() });
                 this.groups.len() - 1
             });
             if this.membership[block][side].replace(number).is_none() {
@@ -111,9 +118,8 @@ impl SharedBoundaries {
     ) -> Option<Held> {
         let group = &mut self.groups[self.membership.get(block.index())?[SOURCE]?];
         if !std::mem::replace(&mut group.is_chosen, true) {
-            let crossing = crossing(cx, block);
-            // The targets of a computed goto each have a parameter for the same value, and those
-            // can usually share its register.
+            let crossing = group.crossing(cx, block);
+            // What one value supplies can often share its register.
             for Resident { value, reg, .. } in file.residents() {
                 let supplied = crossing
                     .iter()
@@ -135,27 +141,31 @@ impl SharedBoundaries {
     }
 }
 
-/// What crosses the shared edges out of `source`, each with the value that supplies it.
-fn crossing(cx: &Context<'_>, source: Block) -> Vec<(Item, Value)> {
-    let (function, liveness) = (cx.function(), cx.liveness());
-    let mut items = Vec::new();
-    for edge in function.edges_out(source).filter(|&edge| is_shared(function, edge)) {
-        items.extend(liveness.live_in(function.target(edge)).iter().map(|&v| (Item::LiveIn(v), v)));
-        let bindings = function.bindings(edge).filter(|pair| liveness.is_needed(pair.0));
-        items.extend(bindings.map(|(param, arg)| (Item::Param(param), arg)));
-    }
-    items.sort_unstable();
-    items.dedup();
-    items
-}
-
 impl Group {
+    /// What crosses the shared edges out of `source`, each with the value that supplies it.
+    fn crossing(&self, cx: &Context<'_>, source: Block) -> Vec<(Item, Value)> {
+        let (function, liveness) = (cx.function(), cx.liveness());
+        let mut items = Vec::new();
+        for edge in function.edges_out(source).filter(|&edge| is_shared(function, edge)) {
+            items.extend(
+                liveness.live_in(function.target(edge)).iter().map(|&v| (Item::LiveIn(v), v)),
+            );
+            let bindings = function.bindings(edge).filter(|pair| liveness.is_needed(pair.0));
+            items.extend(
+                bindings.map(|(param, arg)| (Item::Param(self.classes.leader(param)), arg)),
+            );
+        }
+        items.sort_unstable();
+        items.dedup();
+        items
+    }
+
     /// Nothing can store a terminator's result before it crosses, so it must cross in a register.
     fn place_results(&mut self, cx: &Context<'_>) -> Result<(), NoBoundary> {
         let function = cx.function();
         let mut results = Vec::new();
         for &source in &self.sources {
-            let items = crossing(cx, source);
+            let items = self.crossing(cx, source);
             if items.windows(2).any(|pair| pair[0].0 == pair[1].0) {
                 return Err(NoBoundary(source));
             }
@@ -180,20 +190,17 @@ impl Group {
         Ok(())
     }
 
-    /// A value in memory that supplies several parameters would be copied to a slot for each. It
-    /// crosses in a register instead, if one is free.
+    /// A variable that several targets take crosses in a free register, even if this source has it in memory.
     fn load_params(&mut self, cx: &Context<'_>, crossing: &[(Item, Value)], file: &RegisterFile) {
         let (function, machine) = (cx.function(), cx.machine());
-        let is_open = |item: &Item| matches!(item, Item::Param(_)) && !self.regs.contains_key(item);
-        let mut open: Vec<_> = crossing.iter().copied().filter(|it| is_open(&it.0)).collect();
-        open.sort_unstable_by_key(|&(item, value)| (value, item));
         let mut taken = machine.overlapping(file.occupied()) | file.unused_callee_saved();
-        for supplied in open.chunk_by(|a, b| a.1 == b.1).filter(|supplied| supplied.len() > 1) {
-            let (value, items) =
-                (supplied[0].1, supplied.iter().map(|it| it.0).collect::<Vec<_>>());
-            if let Some(reg) = machine.pick(function.class(value), function.home(value) - taken) {
+        for &(item, value) in crossing {
+            if matches!(item, Item::Param(leader) if self.classes.is_plural(leader))
+                && !self.regs.contains_key(&item)
+                && let Some(reg) = machine.pick(function.class(value), function.home(value) - taken)
+            {
                 taken |= machine.aliases(reg);
-                self.try_reg(cx, &items, reg);
+                self.try_reg(cx, &[item], reg);
             }
         }
     }
@@ -231,7 +238,7 @@ impl Group {
         let params = cx
             .liveness()
             .live_params(cx.function(), target)
-            .map(|param| (Item::Param(param), param));
+            .map(|param| (Item::Param(self.classes.leader(param)), param));
         let resident =
             |(item, value)| Some(Resident { value, reg: *self.regs.get(&item)?, stored: false });
         live_in.chain(params).filter_map(resident).collect()
@@ -244,7 +251,7 @@ impl Group {
         let own = function.operands(inst);
         let mut held = Held { operands: own.to_vec(), transits: Vec::new() };
         let mut added = FxHashSet::default();
-        for (item, value) in crossing(cx, source) {
+        for (item, value) in self.crossing(cx, source) {
             let result = own.iter().position(|operand| operand.is_def() && operand.value == value);
             let constraint = match (result, self.regs.get(&item), item) {
                 (Some(result), Some(&reg), _) => {

@@ -425,9 +425,6 @@ impl Placer {
             self.file.note_use(cx.machine(), reg);
             held.insert(reg);
         }
-        for &(param, value) in step.transits {
-            self.record.transfer(value, self.origin(value), Place::Transit(param), false);
-        }
         let dying = step.operands.iter().zip(step.dies).filter(|entry| *entry.1);
         for (operand, _) in dying {
             self.file.forget(operand.value);
@@ -446,6 +443,11 @@ impl Placer {
                 }
                 (None, None) => {}
             }
+        }
+        // A value that has just been evicted counts as stored, so that no slot is written twice.
+        for &(param, value) in step.transits {
+            let stored = self.file.is_stored(value);
+            self.record.transfer(value, self.origin(value), Place::Transit(param), stored);
         }
         self.record.close_gap(cx, at, step.block, false, held);
         self.file.close_gap();

@@ -4,6 +4,7 @@ use super::parallel::{Move, Site};
 use super::record::{Gap, Place, Record};
 use super::slots::Slots;
 use super::stores::Stores;
+use super::transit::Classes;
 use super::{Refinements, RegisterFile, Sequencer};
 use crate::allocation::{Action, Allocation, Edit, Location, Point};
 use crate::analysis::Context;
@@ -22,11 +23,12 @@ impl Finisher {
         &mut self,
         cx: &Context<'_>,
         record: &Record,
+        classes: &Classes,
         file: &mut RegisterFile,
         refinements: Refinements,
     ) -> Allocation {
         let (function, Self { slots, stores, sequencer }) = (cx.function(), self);
-        cx.phase("slots", || slots.assign(cx, record, refinements.shares_slots));
+        cx.phase("slots", || slots.assign(cx, record, classes, refinements.shares_slots));
         cx.phase("stores", || stores.place(cx, record, slots, refinements));
         let mut allocation = Allocation { slots: slots.count, ..Allocation::default() };
         allocation.commuted.clone_from(&record.commuted);

@@ -21,6 +21,7 @@ pub(crate) mod search;
 mod search_tests;
 mod slots;
 mod stores;
+mod transit;
 mod weights;
 
 pub(crate) use finish::Finisher;

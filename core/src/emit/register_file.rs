@@ -217,9 +217,9 @@ impl RegisterFile {
         }
     }
 
-    /// The register that `value` was in at the start of this gap.
+    /// The register that `value` was in before the moves in front of the current instruction.
     #[inline]
-    pub(crate) fn origin(&self, value: Value) -> Option<Reg> {
+    pub fn origin(&self, value: Value) -> Option<Reg> {
         let state = self.states[value];
         if state.touched { state.origin } else { state.reg }
     }

@@ -3,7 +3,10 @@
 //! Values that a parameter joins share a slot where they are never live at once, so that passing
 //! them costs nothing. The resulting webs are then packed into slots by first fit.
 
+use rustc_hash::FxHashMap;
+
 use super::record::{Place, Record};
+use super::transit::{Classes, Transit};
 use crate::allocation::{Location, Slot};
 use crate::analysis::{Context, LiveRange, LiveRanges, Webs};
 use crate::index::{Id, IdVec};
@@ -15,8 +18,8 @@ const MAX_PROBES: usize = 128;
 #[derive(Debug, Default)]
 pub(super) struct Slots {
     home: IdVec<Value, Option<Slot>>,
-    /// Sorted by parameter.
-    transit: Vec<(Value, Slot)>,
+    /// The transit slot of each parameter that has one.
+    transit: FxHashMap<Value, Slot>,
     pub(super) count: u32,
     /// The values that need a slot.
     pub(super) spilled: Vec<Value>,
@@ -26,9 +29,25 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub(super) fn assign(&mut self, cx: &Context<'_>, record: &Record, shares: bool) {
+    pub(super) fn assign(
+        &mut self,
+        cx: &Context<'_>,
+        record: &Record,
+        classes: &Classes,
+        shares: bool,
+    ) {
         self.count = 0;
         self.find_spilled(cx, record);
+        self.transit.clear();
+        let transits = match cx.function().has_unsplittable_edges() {
+            true => Transit::all(record, classes),
+            false => Vec::new(),
+        };
+        for transit in &transits {
+            let slot = self.fresh(cx, transit.leader);
+            self.transit
+                .extend(transit.params().chain([transit.leader]).map(|param| (param, slot)));
+        }
         if self.spilled.is_empty() {
             return self.home.clear();
         }
@@ -48,13 +67,21 @@ impl Slots {
             }
         };
         let webs = if shares {
-            join_webs(cx, record, ranges, &self.is_spilled)
+            join_webs(cx, record, ranges, &self.is_spilled, &transits)
         } else {
             Webs::new(ranges, self.is_spilled.len())
         };
+        for transit in transits.iter().filter(|_| shares) {
+            let root = transit.members().find(|&it| self.is_spilled[it]).map(|it| webs.root(it));
+            if let Some(root) =
+                root.filter(|&it| self.home[it].is_none() && transit.fits(cx, &webs, it))
+            {
+                self.home[root] = Some(self.transit[&transit.leader]);
+            }
+        }
+        let is_open = |&value: &Value| webs.root(value) == value && self.home[value].is_none();
         let start = |root| (webs.ranges(root).first().map(|range| range.from), root);
-        let mut roots: Vec<_> =
-            self.spilled.iter().copied().filter(|&it| webs.root(it) == it).map(start).collect();
+        let mut roots: Vec<_> = self.spilled.iter().copied().filter(is_open).map(start).collect();
         roots.sort_unstable();
         self.pack(cx, &webs, roots.into_iter().map(|it| it.1));
         for &value in &self.spilled {
@@ -63,18 +90,16 @@ impl Slots {
         self.ranges = own.filter(|_| !cx.function().is_large());
     }
 
-    /// Lists the values that need slots, and gives the parameters in transit theirs.
+    /// Lists the values that need slots.
     fn find_spilled(&mut self, cx: &Context<'_>, record: &Record) {
         self.is_spilled.reset(false, cx.function().values().len());
         self.spilled.clear();
-        self.transit.clear();
-        let mut transits = Vec::new();
-        let mut note = |place| match place {
-            Place::Home(value) if !std::mem::replace(&mut self.is_spilled[value], true) => {
+        let mut note = |place| {
+            if let Place::Home(value) = place
+                && !std::mem::replace(&mut self.is_spilled[value], true)
+            {
                 self.spilled.push(value)
             }
-            Place::Transit(param) => transits.push(param),
-            _ => {}
         };
         for transfer in &record.transfers {
             note(transfer.from);
@@ -82,12 +107,6 @@ impl Slots {
         }
         for &value in &record.in_slots {
             note(Place::Home(value));
-        }
-        transits.sort_unstable();
-        transits.dedup();
-        for param in transits {
-            let slot = self.fresh(cx, param);
-            self.transit.push((param, slot));
         }
     }
 
@@ -103,10 +122,7 @@ impl Slots {
             Place::Reg(reg) => return Location::Reg(reg),
             Place::Home(value) => self.home(value),
             Place::Nowhere => None,
-            Place::Transit(param) => {
-                let index = self.transit.binary_search_by_key(&param, |entry| entry.0);
-                index.ok().map(|index| self.transit[index].1)
-            }
+            Place::Transit(param) => self.transit.get(&param).copied(),
         };
         Location::Slot(slot.expect("every place of the record has a slot"))
     }
@@ -169,7 +185,18 @@ fn join_webs<'a>(
     record: &Record,
     ranges: &'a LiveRanges,
     is_spilled: &IdVec<Value, bool>,
+    transits: &[Transit],
 ) -> Webs<'a> {
+    let mut webs = Webs::new(ranges, is_spilled.len());
+    // A class's parameters come before any argument, since one argument may supply two classes.
+    for with_arguments in [false, true] {
+        for transit in transits {
+            let count = if with_arguments { usize::MAX } else { transit.params().count() };
+            let mut members = transit.members().take(count).filter(|&it| is_spilled[it]);
+            let Some(first) = members.next() else { continue };
+            members.for_each(|member| webs.join(first, member));
+        }
+    }
     let mut passes = Vec::new();
     for gap in &record.gaps {
         for transfer in record.transfers(gap) {
@@ -183,7 +210,6 @@ fn join_webs<'a>(
         }
     }
     passes.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut webs = Webs::new(ranges, is_spilled.len());
     for (_, param, arg) in passes {
         webs.join(param, arg);
     }

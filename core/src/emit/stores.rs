@@ -81,6 +81,6 @@ impl Stores {
 /// Whether `transfer` stores a value to its own slot, which a parameter may share.
 #[inline]
 fn is_store(transfer: &Transfer, slots: &Slots) -> bool {
-    matches!((transfer.from, transfer.to), (Place::Reg(_), Place::Home(_)))
+    matches!((transfer.from, transfer.to), (Place::Reg(_), Place::Home(_) | Place::Transit(_)))
         && slots.home(transfer.value).map(Location::Slot) == Some(slots.locate(transfer.to))
 }
