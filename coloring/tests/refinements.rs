@@ -169,3 +169,17 @@ fn best_never_adds_more_instructions_than_chordal_scan_and_sometimes_fewer() {
     }
     assert!(wins > 10, "{wins}");
 }
+
+#[test]
+fn a_parameter_keeps_its_register_if_its_argument_needs_another_slot() {
+    let text = "registers 4
+        goto loop(undef, undef)
+    loop(a, b):
+        x, y = op() {clobbers r2}
+        branch a -> next
+    next:
+        goto loop(b, undef)";
+    let [sunk, eager] =
+        ["on", "off"].map(|it| example(&format!("chordal-scan:sink-loads={it}"), text));
+    assert_eq!((sunk.loads, sunk.stores), (eager.loads, eager.stores));
+}

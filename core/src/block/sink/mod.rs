@@ -80,13 +80,20 @@ impl Sinker {
                     (search.value, function.params(join).contains(&search.value));
                 let Some(store) = search.store_weight() else { continue };
                 let mut saved = loads.iter().map(|it| it.2).sum::<f32>();
+                let mut passing = 0.0;
                 if is_param {
-                    saved += self.stores[value].min(store)
-                        - search.cost_of_passing(&self.stores, is_constant);
+                    saved += self.stores[value].min(store);
+                    search.budget = search.budget.saturating_sub(function.edges_in(join).len());
+                    passing = search.cost_of_passing(&self.stores, |arg| !is_constant(arg));
                 } else if !is_constant(value) {
                     saved -= (store - self.stores[value]).max(0.0);
                 }
-                if saved > 0.0 && search.cost(join, 0) < 0.999 * saved {
+                let left = if saved > passing { 0.999 * saved - search.cost(join, 0) } else { 0.0 };
+                // Live ranges take time to compute, so they are asked for last.
+                let can_share_slot = |arg| !is_constant(arg) && !search.interferes(arg);
+                if left > passing
+                    && (!is_param || left > search.cost_of_passing(&self.stores, can_share_slot))
+                {
                     if is_param {
                         search.pass_in_memory();
                     }

@@ -15,18 +15,17 @@ impl Search<'_> {
     /// What it weighs to put the arguments in the parameter's slot. `stores` is infinite for the values
     /// that are stored at their definitions.
     pub(super) fn cost_of_passing(
-        &mut self,
+        &self,
         stores: &IdVec<Value, f32>,
-        is_constant: impl Fn(Value) -> bool,
+        can_share_slot: impl Fn(Value) -> bool,
     ) -> f32 {
         let edges = self.function.edges_in(self.join);
-        self.budget = self.budget.saturating_sub(edges.len());
         if self.budget == 0 || !edges.iter().all(|&it| self.function.is_splittable(it)) {
             return f32::INFINITY;
         }
         let edits = |Transfer { value, from, stored, .. }| {
             let shares_slot =
-                !self.cx.liveness().is_live_in(self.join, value) && !is_constant(value);
+                !self.cx.liveness().is_live_in(self.join, value) && can_share_slot(value);
             match from {
                 _ if value == self.value => 0.0,
                 Place::Reg(reg) if !self.cx.machine().spillable().contains(reg) => f32::INFINITY,
@@ -40,6 +39,12 @@ impl Search<'_> {
             .iter()
             .filter_map(|&it| Some(edits(self.argument(it)?) * edge_weight(self.cx, it)))
             .sum()
+    }
+
+    /// Whether `arg` and the parameter are live at once.
+    pub(super) fn interferes(&self, arg: Value) -> bool {
+        let ranges = self.cx.live_ranges();
+        ranges.of(arg).iter().any(|range| range.meets(ranges.of(self.value)))
     }
 
     /// Makes the edges into the join do so.
