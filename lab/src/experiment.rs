@@ -266,7 +266,9 @@ impl Written {
         match unused.pop_first() {
             Some((key, values)) => Err((
                 values.span(),
-                format!("none of the strategies has an option `{key}` left to set"),
+                format!(
+                    "none of the strategies has an option `{key}` left to set; `regcolor list NAME` gives the options"
+                ),
             )),
             None if specs.is_empty() => {
                 Err((0..0, format!("no point of the grid can be run: {}", skipped.join("; "))))

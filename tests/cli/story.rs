@@ -226,6 +226,36 @@ fn a_spill_at_a_call_has_a_step_that_names_the_call() {
 }
 
 #[test]
+fn a_reason_is_that_of_its_own_step() {
+    let desk = Desk::new();
+    let exchange = "registers 2 \n a@r0, b@r1 = op() \n op a@r1, b@r0";
+    desk.write("exchange.ir", exchange);
+    let copy = "registers 2 \n a = op() \n call f() \n c = op() \n b = a \n op b, c \n op a";
+    desk.write("copy.ir", copy);
+    let reason = |line: &str, verb: &str| {
+        let story = desk.run(&format!("explain {line} --format json"), 0).json();
+        let step = list(&story["runs"][0]["steps"]).iter().find(|it| it["verb"] == verb);
+        word(&step.unwrap()["reason"]).to_owned()
+    };
+    for (line, verb, start) in [
+        ("exchange.ir -s chordal-scan:cycles=slot", "store", "it only passes through here"),
+        ("copy.ir -s chordal-scan", "load", "it is in memory; this is the first free register"),
+        (
+            "examples/x86-division.ir -k 4 -s chordal-scan",
+            "evict",
+            "before recoloring it was in rax",
+        ),
+        (
+            "examples/x86-division.ir -k 4 -s best",
+            "pick",
+            "the steps below are those of `priority`",
+        ),
+    ] {
+        assert!(reason(line, verb).starts_with(start), "{line}: {}", reason(line, verb));
+    }
+}
+
+#[test]
 fn a_bare_graphs_degrees_are_the_drawn_ones() {
     let desk = Desk::new();
     let parts = "chaitin,dsatur+george,briggs+briggs,briggs+iterated,briggs+optimistic";

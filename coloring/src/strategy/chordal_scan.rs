@@ -369,7 +369,7 @@ impl Preferences for Wishes<'_> {
             self.cx.because(
                 value,
                 || match self.scan.weighs_evictions {
-                    true => "no register is free, so it takes the one whose value is needed last; a use counts twice as far for a value that needs no store, and half as far for one that a parameter joins",
+                    true => "no register is free, so it takes the one whose value is needed last; a use counts twice as far for a value that needs no store, and half as far for a block parameter or its argument",
                     false => "no register is free, so it takes the one whose value is needed last",
                 },
             );
@@ -398,7 +398,12 @@ impl Preferences for Wishes<'_> {
             return Some(reg);
         }
         let free = free.avoid(self.wanted);
-        if let Some(reg) = request.pick(free & self.inputs) {
+        let is_result = |index| {
+            request.function.all_operands().get::<usize>(index).is_some_and(|it| it.is_def())
+        };
+        if let Some(reg) = request.pick(free & self.inputs)
+            && request.operand.is_some_and(is_result)
+        {
             self.cx.because(
                 value,
                 || "an input ends here in this register, which often allows a shorter instruction",
@@ -420,10 +425,13 @@ impl Preferences for Wishes<'_> {
             let (reg, distance) = request.furthest(taken, |value| self.idleness(request, value))?;
             (distance > self.idleness(request, request.value)).then_some(reg)
         });
-        self.cx.because(request.value, || match moved {
-            Some(_) => "this instruction takes its register, and another is available".into(),
-            None => self.why_evicted(request),
-        });
+        // A value that has only just been loaded keeps the reason for that load.
+        if request.registers.origin(request.value).is_some() {
+            self.cx.because(request.value, || match moved {
+                Some(_) => "this instruction takes its register, and another is available".into(),
+                None => self.why_evicted(request),
+            });
+        }
         unoccupied.or_else(|| self.advised(request, taken, moved))
     }
 }

@@ -125,7 +125,7 @@ pub(crate) fn register(registry: &mut Registry) {
         .option(OptionSpec::flag(
             "weigh-evictions",
             true,
-            "rather evict a value that needs no store, and rather keep one that a parameter joins",
+            "rather evict a value that needs no store, and rather keep a block parameter or its argument",
         ))
         .option(OptionSpec::flag(
             "reuse-inputs",
@@ -153,8 +153,7 @@ pub(crate) fn register(registry: &mut Registry) {
         .option(OptionSpec::flag("coalesce", true, "put the prices of copies in the matrices"))
         .options(OptionSpec::callee_saved());
 
-    let summary =
-        "`chordal-scan` and a second strategy, with the fewer added instructions for each function";
+    let summary = "`chordal-scan`, or for each function a second strategy if that adds a tenth fewer instructions";
     let second = OptionSpec::choice("second", &best::SECONDS, "the second strategy");
     registry.add_strategy("best", summary, best::Best::new).option(second);
 

@@ -160,15 +160,26 @@ impl Teller<'_> {
             let held = stays
                 .filter_map(|it| Some((it.2, it.0.1.reg()?)))
                 .max_by_key(|it| it.0.min(position));
-            let reg = held.map_or(reg, |it| it.1);
+            let (first, reg) = (reg, held.map_or(reg, |it| it.1));
             let name = function.machine().reg_name(reg);
             let clobber = function
                 .clobbers(inst)
                 .contains(reg)
                 .then(|| format!("this instruction clobbers {name}"));
             let own = self.cause(value, position).map(|it| it.reason.clone()).or(given);
+            let is_recolored =
+                clobber.is_none() && !function.machine().aliases(reg).contains(first);
             let reason = clobber.into_iter().chain(own).reduce(|a, b| format!("{a}; {b}"));
-            let reason = reason.unwrap_or(format!("this instruction needs {name}"));
+            let first = function.machine().reg_name(first);
+            let reason = match reason {
+                Some(reason) if is_recolored => format!(
+                    "before recoloring it was in {first}, and for that register the reason was: {reason}"
+                ),
+                None if is_recolored => {
+                    format!("before recoloring it was in {first}, which this instruction needed")
+                }
+                _ => reason.unwrap_or(format!("this instruction needs {name}")),
+            };
             self.evictions.insert((inst, value), (reg, Some(reason.clone())));
             found.push((value, Cause { spans: vec![(position, position + 1)], reason }));
         }
@@ -254,7 +265,9 @@ impl Teller<'_> {
         self.steps.push(Step {
             phase: Phase::Code,
             verb,
-            subject: format!("{} {arrow} {at}", joined(values.iter().map(String::as_str))),
+            subject: format!("{} {arrow} {at}", joined(values.iter().map(String::as_str)))
+                .trim_start()
+                .into(),
             reason,
             node: values.first().cloned(),
             at: (verb != "evict").then_some(at),
@@ -270,6 +283,9 @@ impl Teller<'_> {
             for location in listing.locations(param, 2 * line) {
                 let given = match location {
                     Location::Reg(_) => self.chosen(Err(block), param, location),
+                    Location::Slot(_) if self.first_choices.contains_key(&(Err(block), param)) => {
+                        Some("it first got a register, but loads nearer to its uses weigh less than those on the edges".into())
+                    }
                     Location::Slot(_) => self.why_in_memory(param, line),
                 };
                 let reason =
@@ -325,7 +341,10 @@ impl Teller<'_> {
             ),
             _ => self.or_usual(
                 self.chosen(Ok(Point::Before(inst)), value, location),
-                "the strategy chose this register",
+                match result.tie() {
+                    Some(_) => "the operand is tied to an input in this register",
+                    None => "the strategy chose this register",
+                },
             ),
         }
     }
@@ -333,6 +352,13 @@ impl Teller<'_> {
     fn edit(&mut self, line: usize, number: usize) {
         let (edit, values) = (self.listing.allocation.edits[number], &self.listing.carried[number]);
         let [_, to] = edit.action.locations();
+        if let Some(next) = self.passes_on(number) {
+            let reason = format!(
+                "it only passes through here, on its way to {}",
+                next.name(self.function.machine())
+            );
+            return self.push(listing::verb(edit.action), line, values, to, reason);
+        }
         let given = || values.iter().find_map(|&value| self.given(Ok(edit.at), value, to));
         let (demand, verb) = (self.demand(edit.at, values, to), listing::verb(edit.action));
         let reason = match (edit.action, to) {
@@ -358,6 +384,33 @@ impl Teller<'_> {
             ),
         };
         self.push(verb, line, values, to, reason);
+    }
+
+    /// Where a later edit at the same point takes the value of this one, if it does not also stay.
+    fn passes_on(&self, number: usize) -> Option<Location> {
+        let (function, listing) = (self.function, self.listing);
+        let (edit, values) = (listing.allocation.edits[number], &listing.carried[number]);
+        let Action::Move { to, .. } = edit.action else { return None };
+        let (line, params) = match edit.at {
+            Point::Edge(edge) => (
+                listing.lines_of(function.target(edge)).start,
+                function.params(function.target(edge)),
+            ),
+            Point::Before(inst) => (listing.line_of(inst), &[][..]),
+            Point::After(_) => return None,
+        };
+        let mut later =
+            listing.allocation.edits[number + 1..].iter().take_while(|it| it.at == edit.at);
+        let reader = later.find(|it| it.action.locations().contains(&to))?;
+        let is_there = |&value: &Value| listing.locations(value, 2 * line).any(|it| it == to);
+        let is_bound = |&&param: &&Value| matches!(edit.at, Point::Edge(edge) if function.bindings(edge).any(|it| it.0 == param && values.contains(&it.1)));
+        let stays = values.iter().chain(params.iter().filter(is_bound)).any(is_there);
+        match reader.action {
+            Action::Move { from, to: next } if from == to && !stays && !values.is_empty() => {
+                Some(next)
+            }
+            _ => None,
+        }
     }
 
     /// What the program itself demands at `point` of one of `values`.
