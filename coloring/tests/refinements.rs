@@ -136,9 +136,9 @@ fn the_passes_keep_every_kind_of_strategy_correct() {
         let spec = format!("{name}:recolor=on:sink-loads=on:weigh-size=on");
         assert_eq!(conformance::run(&Registry::standard(), &spec, 0..400), Ok(Vec::new()));
     }
-    // An undefined argument, a tie to a sub-register, a store from a shared boundary, and a
-    // parameter that is its own argument.
-    for seeds in [65, 497, 1220, 1558, 2359, 2922, 3930, 6680].map(|it| it..it + 1) {
+    // An undefined argument, a tie to a sub-register, a store from a shared boundary, a
+    // parameter that is its own argument, and parameters of two widths with undefined arguments.
+    for seeds in [65, 497, 1220, 1558, 2359, 2922, 3930, 6680, 6915].map(|it| it..it + 1) {
         for spec in ["chordal-scan", "chordal-scan:recolor=off", "chordal:recolor=on"] {
             assert_eq!(
                 conformance::run(&Registry::standard(), spec, seeds.clone()),

@@ -23,7 +23,7 @@ pub(crate) struct Classes {
 impl Classes {
     pub(super) fn new(cx: &Context<'_>) -> Self {
         let (function, mut this) = (cx.function(), Self::default());
-        let mut by_arguments: FxHashMap<Vec<(Block, Value)>, Vec<Value>> = FxHashMap::default();
+        let mut by_arguments: FxHashMap<_, Vec<Value>> = FxHashMap::default();
         for block in function.blocks() {
             let edges = || function.edges_in(block).iter().filter(|&&it| is_shared(function, it));
             // Two parameters of one block need two places, even if their arguments are the same.
@@ -36,7 +36,9 @@ impl Classes {
                 }
                 arguments.sort_unstable();
                 arguments.dedup();
-                let leaders = by_arguments.entry(arguments).or_default();
+                // An undefined argument fits any parameter, so the kinds must be compared too.
+                let kind = cx.machine().kind(function.class(param));
+                let leaders = by_arguments.entry((kind, arguments)).or_default();
                 match leaders.iter().find(|&&leader| taken.insert(leader)) {
                     Some(&leader) => {
                         this.leaders.insert(param, leader);
