@@ -111,6 +111,13 @@ fn real_programs_give_plain_clangs_output_in_about_as_many_instructions() {
 
 #[test]
 #[ignore = "needs LLVM 19 and qemu"]
+fn an_interpreter_does_not_copy_its_spilled_variables_at_each_jump() {
+    let rows = run(&desk(), &format!("interpreter.c -t x86-64 -s llvm-greedy,{STRONG}"), "");
+    assert!(rows.iter().all(|row| executed(row) < 2.0 * executed(&rows[0])));
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and qemu"]
 fn c_and_cpp_that_throws_give_plain_clangs_output_on_each_target() {
     let desk = desk();
     desk.write("throws.cpp", throwing::program(0));
