@@ -37,10 +37,9 @@ struct Written<N, E> {
     multigraph: bool,
     #[serde(default)]
     graph: Attributes,
-    #[serde(default = "Vec::new")]
-    nodes: Vec<N>,
-    #[serde(default = "Vec::new", alias = "links")]
-    edges: Vec<E>,
+    nodes: Option<Vec<N>>,
+    #[serde(alias = "links")]
+    edges: Option<Vec<E>>,
     /// networkx's other layout, which we do not read.
     #[serde(default, skip_serializing)]
     adjacency: Option<serde::de::IgnoredAny>,
@@ -109,6 +108,12 @@ fn graph(
             place.error("this is networkx's adjacency layout; write it with `node_link_data`")
         );
     }
+    if written.nodes.is_none() && written.edges.is_none() {
+        return Err(
+            place.error("expected `nodes` or `edges` among the keys of the outermost object")
+        );
+    }
+    let (nodes, edges) = (written.nodes.unwrap_or_default(), written.edges.unwrap_or_default());
     if k == Some(0) {
         return Err(place.error("K is a whole number from 1 up"));
     }
@@ -119,13 +124,13 @@ fn graph(
         result.map_err(|cause| document.place_of(raw.get()).error(cause))
     };
     // The number 1 and the string "1" are two nodes, so such a string keeps its quotes in its name.
-    let ids_of = written.nodes.iter().filter_map(|raw| parse::<WrittenNode>(raw).ok());
+    let ids_of = nodes.iter().filter_map(|raw| parse::<WrittenNode>(raw).ok());
     let numbers: HashSet<String> =
         ids_of.filter(|node| !node.id.is_string()).map(|node| text(&node.id)).collect();
-    written.nodes.iter().try_for_each(|raw| {
+    nodes.iter().try_for_each(|raw| {
         located(raw, parse(raw).and_then(|node| add_node(&mut graph, &mut ids, &numbers, node)))
     })?;
-    written.edges.iter().try_for_each(|raw| {
+    edges.iter().try_for_each(|raw| {
         located(raw, parse(raw).and_then(|edge| add_edge(&mut graph, &ids, edge)))
     })?;
     Ok(graph)
@@ -241,10 +246,12 @@ impl Graph {
                 interference: self.rule.map(|rule| rule.name()),
                 overlaps,
             },
-            nodes: nodes.collect(),
-            edges: (interferences.iter().map(|&ends| edge(ends, None)))
-                .chain(moves.iter().map(|copy| edge(copy.ends, Some(copy))))
-                .collect(),
+            nodes: Some(nodes.collect()),
+            edges: Some(
+                (interferences.iter().map(|&ends| edge(ends, None)))
+                    .chain(moves.iter().map(|copy| edge(copy.ends, Some(copy))))
+                    .collect(),
+            ),
             adjacency: None,
         };
         serde_json::to_string(&written).expect("a graph is plain data")

@@ -83,6 +83,8 @@ fn what_pandas_r_and_python_write_is_read() {
     for text in [
         r#"{"graph": {"a": ["b"], "b": ["a"]}}"#,
         r#"{"source": ["a"], "target": ["b"]}"#,
+        r#"{"data": {"nodes": [{"id": 1}], "edges": []}}"#,
+        "[\n {\n  \"source\": \"a\",\n  \"target\": \"b\"\n }\n]",
         "e = [(0, 1, 5), (1, 2, 5)]",
         "a: b(3)\nb: a(3)",
         "a,1,5\nb,2,3",

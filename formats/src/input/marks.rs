@@ -112,13 +112,18 @@ impl<'t> Start<'t> {
         if integers(self.first()) == Some(1) && self.any(is_dimacs_header) {
             return Some(Format::Dimacs);
         }
-        self.text.trim_start().starts_with(r#"{"format":"regcolor-llvm/"#).then_some(Format::Saved)
+        // With sorted keys, a large function's `format` comes too late.
+        let is_saved = self.has_key("format") && self.text.contains("\"regcolor-llvm/")
+            || ["blocks", "insts", "edges"].iter().all(|key| self.has_key(key));
+        is_saved.then_some(Format::Saved)
     }
 
     pub(super) fn mark(&self) -> Option<Format> {
         let opens_object = |line: &str| line.trim_start_matches(['[', ' ']).starts_with('{');
         // A stray line may come before JSON.
-        let is_json = opens_object(self.first()) || self.any(|line| line.starts_with("{\""));
+        let is_json = opens_object(self.first())
+            || self.any(|line| line.starts_with("{\""))
+            || matches!(self.lines[..], ["[", "{", ..]);
         let is_dot = |pair: &[&str]| {
             let head = pair.join(" ");
             let head = head.strip_prefix("strict ").unwrap_or(&head);

@@ -308,6 +308,8 @@ mod tests {
             ("# args: 1\n@main {\n}", Bril),
             (r#"{"name":"nodes","insts":[]}"#, Regalloc2),
             (r#"{"nodes" : []}"#, NodeLink),
+            (r#"{"blocks":[{"edges":[],"insts":[]}]}"#, Saved),
+            ("// a note\n{ \"format\": \"regcolor-llvm/1\" }", Saved),
         ] {
             assert_eq!(format("input", text), Ok(expected), "{text}");
         }
