@@ -52,7 +52,7 @@ impl Problem {
 
     /// The factory of `spec` has failed, though it worked when the run began.
     pub(crate) fn not_made(unit: &Unit, spec: &str, error: &SpecError) -> Self {
-        let cause = format_args!("`{spec}` cannot be made again: {error}");
+        let cause = format!("`{spec}` cannot be made again: {error}");
         Self::new(Status::Crashed, unit.error(Site::Function, cause))
     }
 
