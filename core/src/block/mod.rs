@@ -16,6 +16,8 @@ mod walk;
 pub use driver::{Driven, Driver, in_normal_form};
 pub use error::AllocError;
 pub use repair::{Plan, Repair};
+// Hidden here, since rustdoc omits a hidden struct's auto traits, which `semver-checks` compares.
+#[doc(hidden)]
 #[expect(deprecated, reason = "programs written against 0.1 use it")]
 pub use replay::Replay;
 pub use walk::BlockAllocation;

@@ -11,7 +11,6 @@ use crate::machine::Reg;
 
 /// The block allocator that emits a [`Plan`], and repairs it where it must.
 #[derive(Debug, Default)]
-#[doc(hidden)]
 #[deprecated(
     since = "0.2.0",
     note = "use `matrix::Planner`, which refuses a wrong plan, or opt in to `Repair`"
