@@ -123,6 +123,18 @@ fn a_doubtful_reading_and_an_idle_flag_get_a_warning() {
 }
 
 #[test]
+fn dimacs_with_half_of_its_edges_may_be_cut_off() {
+    let desk = desk();
+    desk.write("half.col", "p edge 4 4\ne 1 2\ne 2 3\n");
+    desk.write("whole.col", "p edge 4 2\ne 1 2\ne 2 3\n");
+    for command in ["color", "convert --to dot"] {
+        let half = desk.run(&format!("{command} half.col"), 0).err;
+        assert!(half.contains("half.col:3: the graph may be cut off here"), "{half}");
+        assert_eq!(desk.run(&format!("{command} whole.col"), 0).err, "");
+    }
+}
+
+#[test]
 fn from_text_gives_the_reading_of_release_0_1() {
     let desk = desk();
     desk.run("convert long-arrow.ir --from text", 0).says("b = - a");

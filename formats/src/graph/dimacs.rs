@@ -52,16 +52,7 @@ pub(super) fn read(document: &Document) -> Vec<Result<Graph, InputError>> {
             end.error("the file ends before its header, `p edge NODES EDGES`; is it cut off?")
         )];
     }
-    let finish = |Draft { graph, promised, last_line }| {
-        match graph.edges.len() {
-        // Some headers count each edge in both directions.
-        found if found >= promised || 2 * found == promised => Ok(graph),
-        found => Err(document.place_of(last_line).error(format_args!(
-            "the graph is cut off here: its header promises {promised} edges, and {found} are listed"
-        ))),
-    }
-    };
-    drafts.into_iter().map(|draft| draft.and_then(finish)).collect()
+    drafts.into_iter().map(|draft| draft?.finish(document)).collect()
 }
 
 /// The graph with its nodes, and the number of edges to come.
@@ -102,6 +93,25 @@ impl<'t> Draft<'t> {
             _ => return Err("a line begins with `e` for an edge, or `c` for a comment".into()),
         }
         Ok(())
+    }
+
+    /// The graph, unless it has fewer edges than its header promises.
+    fn finish(self, document: &Document) -> Result<Graph, InputError> {
+        let Self { mut graph, promised, last_line } = self;
+        let found = graph.edges.len();
+        if found >= promised {
+            return Ok(graph);
+        }
+        let counts = format!("its header promises {promised} edges, and {found} are listed");
+        let end = document.place_of(last_line);
+        if 2 * found != promised {
+            return Err(end.error(format_args!("the graph is cut off here: {counts}")));
+        }
+        // Some published graphs have such a header, so this cannot be refused.
+        graph.warnings.push(end.error(format_args!(
+            "the graph may be cut off here: {counts}; it is read as whole, since some headers count each edge in both directions"
+        )));
+        Ok(graph)
     }
 }
 
