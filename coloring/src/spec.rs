@@ -19,6 +19,8 @@ pub enum OptionKind {
     Text,
     /// The name of a part, whose own options the spec may then set too.
     Part(PartKind),
+    /// A number from 0 to 1.
+    Share,
 }
 
 /// An option that a part declares.
@@ -82,6 +84,7 @@ impl OptionSpec {
             OptionKind::Flag => "on, off".into(),
             OptionKind::Choice(choices) => choices.join(", "),
             OptionKind::Number => "a number from 0 up".into(),
+            OptionKind::Share => "a number from 0 to 1".into(),
             OptionKind::Text => "text".into(),
             OptionKind::Part(kind) => registry.names(*kind).join(", "),
         }
@@ -100,6 +103,9 @@ impl OptionSpec {
             }
             OptionKind::Number => {
                 value.parse().is_ok_and(|n: f64| n.is_finite() && n >= 0.0).then_some(lower)
+            }
+            OptionKind::Share => {
+                value.parse().is_ok_and(|n: f64| (0.0..=1.0).contains(&n)).then_some(lower)
             }
             OptionKind::Text => Some(value.into()),
             OptionKind::Part(kind) => {

@@ -103,6 +103,16 @@ fn a_value_keeps_its_register_past_a_call_that_is_rare_enough() {
 }
 
 #[test]
+fn a_share_is_no_percentage() {
+    let registry = Registry::standard();
+    let refusal = |share| registry.allocator(&format!("chordal-scan:rare-entries={share}")).err();
+    assert_eq!([refusal("0"), refusal("1")], [None, None]);
+    for share in ["5", "1.01", "-0.1", "nan"] {
+        assert!(refusal(share).unwrap().to_string().ends_with("a number from 0 to 1"), "{share}");
+    }
+}
+
+#[test]
 fn of_two_values_the_one_that_needs_no_store_is_evicted() {
     let text = "registers 2
         clean = op()

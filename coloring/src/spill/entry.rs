@@ -73,7 +73,7 @@ impl EntryRule {
         let rare = "at a join, a value stays in a register if it must be loaded on less than this share of the entries";
         let plain = "treat a loop header as an ordinary join if an edge into it cannot be split";
         [
-            OptionSpec::new("rare-entries", OptionKind::Number, &rare_entries.to_string(), rare),
+            OptionSpec::new("rare-entries", OptionKind::Share, &rare_entries.to_string(), rare),
             OptionSpec::flag("plain-headers", has_plain_headers, plain),
         ]
     }
