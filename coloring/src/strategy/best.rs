@@ -24,6 +24,7 @@ pub(super) struct Best {
 
 impl Best {
     pub(super) fn new(settings: &Settings<'_>) -> Result<Self, SpecError> {
+        // Not the registry of `settings`, which may lack the two strategies or have replaced them.
         let registry = Registry::standard();
         let second = settings.get_text("second")?.to_owned();
         let spec = format!("{second}:recolor=on:sink-loads=on:weigh-size=on");
@@ -44,16 +45,21 @@ impl Best {
     }
 }
 
+/// The index of the allocation to keep, from the instructions that each adds.
+fn winner(first: f64, second: f64) -> usize {
+    usize::from(second < MARGIN * first)
+}
+
 impl Allocator for Best {
     fn allocate(&mut self, cx: &Context<'_>) -> Result<Allocation, AllocError> {
         if !cx.is_watched() {
             let [first, second] = self.compete(cx)?;
-            return Ok(if second.1 < MARGIN * first.1 { second.0 } else { first.0 });
+            return Ok(if winner(first.1, second.1) == 0 { first.0 } else { second.0 });
         }
         // Only the winner's steps are told.
         let [(_, first), (_, second)] =
             self.compete(&Context::new(cx.function()).with_prices(*cx.prices()))?;
-        let winner = usize::from(second < MARGIN * first);
+        let winner = winner(first, second);
         cx.remark(|| {
             let reason = format!(
                 "the steps below are those of `{}`: by the frequencies, `{FIRST}` adds {first:.2} instructions and `{}` {second:.2}, and the second must add a tenth fewer",

@@ -189,13 +189,11 @@ fn join_webs<'a>(
 ) -> Webs<'a> {
     let mut webs = Webs::new(ranges, is_spilled.len());
     // A class's parameters come before any argument, since one argument may supply two classes.
-    for with_arguments in [false, true] {
-        for transit in transits {
-            let count = if with_arguments { usize::MAX } else { transit.params().count() };
-            let mut members = transit.members().take(count).filter(|&it| is_spilled[it]);
-            let Some(first) = members.next() else { continue };
-            members.for_each(|member| webs.join(first, member));
-        }
+    for transit in transits {
+        join_all(&mut webs, transit.params().filter(|&it| is_spilled[it]));
+    }
+    for transit in transits {
+        join_all(&mut webs, transit.members().filter(|&it| is_spilled[it]));
     }
     let mut passes = Vec::new();
     for gap in &record.gaps {
@@ -214,4 +212,12 @@ fn join_webs<'a>(
         webs.join(param, arg);
     }
     webs
+}
+
+/// Joins each of `values` to the first, where their ranges allow it.
+fn join_all(webs: &mut Webs<'_>, mut values: impl Iterator<Item = Value>) {
+    let Some(first) = values.next() else { return };
+    for value in values {
+        webs.join(first, value);
+    }
 }
