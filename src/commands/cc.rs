@@ -38,7 +38,9 @@ fn compile(tool: &str, args: &[OsString], registry: &Registry) -> Result<u8, Fat
 
     let plugin = Plugin::install(version, &Cache::usual(), &Notes)?;
     let saver = Saver::new(&words)?;
-    let stock = saver.prepare(Stock::new(&plugin, registry, spec.trim(), &Setting::default())?)?;
+    let stock = Stock::new(&plugin, registry, spec.trim(), &Setting::default())
+        .map_err(|cause| Fatal::Other(format!("REGCOLOR_STRATEGY is wrong: {cause}")))?;
+    let stock = saver.prepare(stock)?;
     // Ctrl-C reaches clang too. Waiting for it to end leaves no socket behind.
     let _ = ctrlc::set_handler(|| {});
     let (status, served) = stock.serve(tool, tool, |clang| clang.args(args).status())?;
