@@ -116,3 +116,28 @@ fn a_right_map_is_called_correct_and_a_wrong_one_is_not() {
         );
     }
 }
+
+#[test]
+fn an_answer_may_encode_an_accent_in_another_way_than_the_input() {
+    let spellings = ["\u{e9}", "e\u{301}"];
+    for [ours, theirs] in [spellings, [spellings[1], spellings[0]]] {
+        let desk = desk(&[
+            ("f.ir", &format!("{ours} = op()\nb = op()\nreturn {ours}, b\n")),
+            ("graph.txt", &format!("{ours} -- b\n")),
+            ("right.json", &format!(r#"{{"{theirs}": 0, "b": 1}}"#)),
+            ("clash.json", &format!(r#"{{"{theirs}": 1, "b": 1}}"#)),
+            ("twice.json", &format!(r#"{{"{ours}": 1, "{theirs}": 0, "b": 1}}"#)),
+            ("slots.json", &format!(r#"{{"{theirs}": "slot0", "b": "slot0"}}"#)),
+            ("live.txt", &format!("{{{theirs}}}\n{{{theirs}, b}}\n{{}}\n")),
+            ("edges.txt", &format!("{theirs} -- b\n")),
+        ]);
+        for file in ["f.ir", "graph.txt"] {
+            desk.run(&format!("check {file} --allocation right.json"), 0).says("correct: ");
+            desk.run(&format!("check {file} --allocation clash.json"), 1).says("both");
+            desk.run(&format!("check {file} --allocation twice.json"), 1);
+        }
+        desk.run("check f.ir --allocation slots.json", 1).says("are both in slot0");
+        desk.run("check f.ir --live-out live.txt", 0).says("correct: ");
+        desk.run("check f.ir --edges edges.txt", 0).says("correct: 1 edge(s)");
+    }
+}

@@ -133,7 +133,8 @@ impl Input {
 
     fn read_graphs(&self) -> Result<Vec<Result<Graph, InputError>>, InputError> {
         let unreadable = |error| Place::file(self.name()).error(error);
-        let read = match self.format()? {
+        let format = self.format()?;
+        let read = match format {
             Format::Dimacs if dimacs::is_binary(&self.start().map_err(unreadable)?) => {
                 return Ok(vec![dimacs::read_binary(
                     self.name(),
@@ -153,7 +154,7 @@ impl Input {
             Format::Metis => metis::read,
             _ => return Err(Place::file(self.name()).error("it holds functions, not graphs")),
         };
-        Ok(read(&self.document()?))
+        Ok(read(&self.document_as(format)?))
     }
 }
 

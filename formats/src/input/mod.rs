@@ -6,6 +6,7 @@ mod json_lines;
 mod marks;
 mod recognize;
 mod records;
+mod spelling;
 mod text_form;
 
 pub use format::{Format, UnknownFormat};
@@ -141,6 +142,14 @@ impl Input {
         let text = bytes.and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
         text.map(|text| Document::new(&self.name, text))
             .map_err(|error| Place::file(&self.name).error(error))
+    }
+
+    /// Its text, to be read as `format`. A format that another tool defines compares names by their
+    /// bytes, as that tool does.
+    pub(crate) fn document_as(&self, format: Format) -> Result<Document, InputError> {
+        use Format::{Adjacency, Csv, Edges, Matrix, Text};
+        let is_ours = matches!(format, Text | Edges | Csv | Adjacency | Matrix);
+        self.document().map(|it| if is_ours { it.with_one_spelling() } else { it })
     }
 
     fn bytes(&self) -> io::Result<Box<dyn Read + Send>> {

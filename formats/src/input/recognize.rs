@@ -66,7 +66,9 @@ impl Input {
             {
                 self.choose(formats, None)
             }
-            ref formats => self.graph_format(&self.document()?, formats, &extension),
+            ref formats => {
+                self.graph_format(&self.document()?.with_one_spelling(), formats, &extension)
+            }
         }
     }
 

@@ -254,7 +254,7 @@ impl Input {
             parsing.machine = machine.clone();
         }
         parsing.override_machine = options.machine.is_some();
-        let text = Arc::new(self.document()?);
+        let text = Arc::new(self.document_as(format)?);
         let functions = match format {
             Format::Text => self.read_text_form(&text, &parsing),
             Format::Mlir => mlir::read_functions(&text),

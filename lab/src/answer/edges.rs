@@ -8,7 +8,8 @@ use regcolor_core::ir::{Function, Value};
 use regcolor_core::machine::Reg;
 use regcolor_formats::{Input, InputError, Place};
 
-use super::{Names, Verdict};
+use super::Verdict;
+use super::names::Names;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum End {

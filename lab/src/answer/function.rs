@@ -14,6 +14,7 @@ use regcolor_core::machine::{Bank, Reg, RegSet};
 use regcolor_formats::Unit;
 use regcolor_formats::assignment::Assignment;
 
+use super::names::respell;
 use crate::Problem;
 use crate::results::Status;
 
@@ -31,6 +32,7 @@ pub(crate) fn judge(
             unit.error(site, format_args!("the allocation of `{}` is wrong: {cause}", map.place)),
         )
     };
+    let map = &respell(map, function.values().map(|value| function.value_name(value)));
     let regs = resolve(function, map, None)
         .or_else(|cause| resolve(function, map, Some(&mut HashMap::new())).map_err(|_| cause));
     let regs = regs.map_err(|cause| wrong(Site::Function, cause))?;

@@ -7,12 +7,14 @@ use regcolor_core::index::{Id, IdVec};
 use regcolor_formats::assignment::Assignment;
 use regcolor_formats::graph::Graph;
 
+use super::names::respell;
 use crate::Problem;
 use crate::graphs::Answer;
 use crate::results::Status;
 
 /// The figures of `map`, if it is a proper coloring of `graph` that leaves no node unmentioned.
 pub fn judge_coloring(graph: &Graph, map: &Assignment) -> Result<Answer, Problem> {
+    let map = &respell(map, graph.nodes.iter().map(|vertex| &vertex.name));
     let wrong = |cause| {
         let error = map
             .place

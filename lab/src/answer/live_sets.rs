@@ -8,7 +8,8 @@ use regcolor_core::ir::{Block, Function, Inst, Site, Value};
 use regcolor_core::text::Outline;
 use regcolor_formats::{Input, InputError, Place, Unit};
 
-use super::{Names, Verdict};
+use super::Verdict;
+use super::names::Names;
 
 /// Which sets an answer has for each statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

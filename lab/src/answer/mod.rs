@@ -4,14 +4,12 @@ mod edges;
 pub(crate) mod function;
 mod graph;
 mod live_sets;
+mod names;
 
 pub use edges::judge_edges;
 pub use graph::judge_coloring;
 pub use live_sets::{Sides, judge_live_sets};
 
-use std::collections::HashMap;
-
-use regcolor_core::ir::{Function, Value};
 use regcolor_formats::InputError;
 
 /// The judgement of an answer that could be read.
@@ -30,26 +28,5 @@ fn narrow(letter: char) -> char {
         '、' => ',',
         '！'..='～' => char::from_u32(letter as u32 - '！' as u32 + '!' as u32).unwrap_or(letter),
         _ => letter,
-    }
-}
-
-/// A function's values, by their names in lower case.
-struct Names<'f>(&'f Function, HashMap<String, Vec<Value>>);
-
-impl<'f> Names<'f> {
-    fn of(function: &'f Function) -> Self {
-        let mut values = HashMap::<_, Vec<_>>::new();
-        for value in function.values() {
-            values.entry(function.value_name(value).to_lowercase()).or_default().push(value);
-        }
-        Self(function, values)
-    }
-
-    /// The value called `name`, in another letter case if that leaves no doubt.
-    fn find(&self, name: &str) -> Option<Value> {
-        match &self.1.get(&name.to_lowercase())?[..] {
-            &[only] => Some(only),
-            alike => alike.iter().copied().find(|&value| self.0.value_name(value) == name),
-        }
     }
 }
