@@ -38,7 +38,13 @@ fn guarded(unit: &Unit, solve: impl FnOnce() -> Result<Bound, NoBound>) -> Resul
 
 #[cfg(test)]
 mod tests {
+    use regalloc2::Algorithm;
+    use regcolor_coloring::Registry;
+    use regcolor_formats::Input;
+
     use super::*;
+    use crate::Sweep;
+    use crate::peers::Peer;
     use crate::results::{BOUND, FunctionResult, Row};
 
     #[test]
@@ -51,5 +57,15 @@ mod tests {
         };
         assert_eq!(failed(|| panic!("singular matrix")), (Status::Crashed, 1));
         assert_eq!(failed(|| Err(NoBound::PastBudget)), (Status::Unsupported, 0));
+    }
+
+    #[test]
+    fn a_strategy_cannot_pass_for_the_bound() {
+        let mut registry = Registry::standard();
+        registry.add_strategy(BOUND, "", |_| Ok(Peer::new(Algorithm::Ion)));
+        let inputs = [Input::from_bytes("f.ir", b"a = op()".as_slice())];
+        let run = |spec| Sweep::new([spec]).run(&registry, &inputs, &());
+        assert!(run(BOUND).unwrap_err().to_string().contains("the row of lower bounds"));
+        assert!(!run("Bound").unwrap().rows[0].is_bound());
     }
 }

@@ -10,7 +10,7 @@ use regcolor_formats::allocation::{AllocationRecord, Line};
 use regcolor_formats::assignment::Assignment;
 use regcolor_formats::{Input, InputError, Place, Unit};
 
-use crate::results::{Figures, FunctionResult, InputRecord, Results, Row, Status};
+use crate::results::{Figures, FunctionResult, InputRecord, Results, Row, Status, check_row_name};
 use crate::{Prepared, Problem, Setting, Shard};
 
 /// How to judge an allocation file, or plain maps from values to registers.
@@ -72,6 +72,7 @@ impl Audit {
         inputs: &[Input],
         allocations: &Input,
     ) -> Result<(Results, Vec<Problem>), InputError> {
+        check_row_name(&self.name).map_err(|cause| Place::file(allocations.name()).error(cause))?;
         let maps = Assignment::read_all(allocations)?;
         let mut pool = if maps.is_some() { Pool::default() } else { Pool::new(allocations)? };
         let mut results = Results::new(self.setting.record(self.prices));

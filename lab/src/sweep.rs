@@ -11,7 +11,7 @@ use regcolor_formats::{Input, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::race::Race;
-use crate::results::{FunctionResult, InputRecord, Results, Row, RunSettings};
+use crate::results::{FunctionResult, InputRecord, Results, Row, RunSettings, check_row_name};
 use crate::{Contestant, Prepared, Problem, Setting, Timing};
 
 /// One of `count` equal shares of the functions. Each input begins one share further on.
@@ -194,10 +194,9 @@ impl Sweep {
 
     fn settings(&self, registry: &Registry) -> Result<RunSettings, SpecError> {
         let options = |spec: &String| {
-            Ok((
-                spec.clone(),
-                registry.settings(PartKind::Strategy, spec)?.values().iter().cloned().collect(),
-            ))
+            let settings = registry.settings(PartKind::Strategy, spec)?;
+            check_row_name(spec).map_err(SpecError::Refused)?;
+            Ok((spec.clone(), settings.values().iter().cloned().collect()))
         };
         let strategies = self.strategies.iter().map(options).collect::<Result<_, SpecError>>()?;
         Ok(RunSettings {

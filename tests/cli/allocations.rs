@@ -42,6 +42,7 @@ fn a_wrong_allocation_gets_status_1_and_a_malformed_one_status_2() {
         "operands": [["slot0"], [], ["r3"], []],
         "edits": [{"at": "edge", "block": 0, "succ": 0, "op": "move", "from": "slot0", "to": "r3"}]});
     desk.write("a", right.to_string());
+    desk.run("check f.ir --allocation a --name bound", 2).says("the row of lower bounds");
     let row = desk.run("check f.ir --allocation a --name mine --format json", 0).rows().remove(0);
     assert_eq!(
         [&row["strategy"], &row["alloc_ns"], &row["static_cost"]],

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regcolor_coloring::{PartKind, Registry};
+use regcolor_coloring::{PartKind, Registry, SpecError};
 use regcolor_formats::Input;
 use regcolor_llvm::Target;
 
 use super::bench::{Attempt, attempts};
 use super::{Host, Job, Program, tool_error};
-use crate::results::{InputRecord, Prediction, Results, Row, RunSettings};
+use crate::results::{InputRecord, Prediction, Results, Row, RunSettings, check_row_name};
 use crate::{Observer, Problem, SweepError, Timing};
 
 /// Which allocators to compile with, and for what.
@@ -63,6 +63,9 @@ impl Run {
         programs: &[Program],
         observer: &dyn Observer,
     ) -> Result<Results, SweepError> {
+        for spec in &self.strategies {
+            check_row_name(spec).map_err(SpecError::Refused)?;
+        }
         let options = |spec: &String| {
             let values = registry
                 .settings(PartKind::Strategy, spec)

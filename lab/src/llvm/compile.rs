@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use regcolor_coloring::{Registry, SpecError};
+use regcolor_coloring::{PartKind, Registry, SpecError};
 use regcolor_core::analysis::Context;
 use regcolor_core::cost::{CostModel, Prices};
 use regcolor_core::validate::validate;
@@ -56,6 +56,11 @@ pub(super) fn check_spec(
             Err(SpecError::UnknownName { kind, name, choices })
         }
         Err(error) => Err(error),
+        Ok(()) if own.is_some() && registry.entry(PartKind::Strategy, spec.trim()).is_ok() => {
+            refuse(&format!(
+                "`{spec}` names both an allocator of LLVM and a strategy; rename the strategy"
+            ))
+        }
         Ok(()) if setting.unconstrained => {
             refuse("code without its constraints cannot be compiled")
         }
@@ -170,5 +175,22 @@ impl Allocated {
         let mir = self.mir.as_ref().ok_or_else(|| self.problems[0].error.clone())?;
         llvm.finish(mir, self.target, self.own, to_assembly)
             .map_err(|error| tool_error(&self.file, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use regalloc2::Algorithm;
+
+    use super::*;
+    use crate::peers::Peer;
+
+    #[test]
+    fn llvms_allocator_does_not_stand_in_for_a_strategy_of_its_name() {
+        let mut registry = Registry::standard();
+        let check = |registry: &Registry| check_spec(registry, "llvm-basic", &Setting::default());
+        assert!(check(&registry).unwrap().is_some());
+        registry.add_strategy("llvm-basic", "", |_| Ok(Peer::new(Algorithm::Ion)));
+        assert!(matches!(check(&registry), Err(SpecError::Refused(_))));
     }
 }

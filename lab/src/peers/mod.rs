@@ -31,13 +31,13 @@ thread_local! {
     static BUFFERS: RefCell<[Option<Ctx>; 2]> = const { RefCell::new([None, None]) };
 }
 
-struct Peer {
+pub(crate) struct Peer {
     algorithm: Algorithm,
     own_time: Duration,
 }
 
 impl Peer {
-    fn new(algorithm: Algorithm) -> Self {
+    pub(crate) fn new(algorithm: Algorithm) -> Self {
         Self { algorithm, own_time: Duration::ZERO }
     }
 }

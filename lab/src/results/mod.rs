@@ -23,6 +23,16 @@ pub const FORMAT: &str = "regcolor-results/1";
 /// In place of a strategy: the row of lower bounds.
 pub const BOUND: &str = "bound";
 
+/// Refuses the name of the row of lower bounds, in which a failure counts only as a missing bound.
+pub(crate) fn check_row_name(name: &str) -> Result<(), String> {
+    match name {
+        BOUND => {
+            Err(format!("`{BOUND}` names the row of lower bounds; write `Bound`, or another name"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// What a run found, and what is needed to repeat it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
