@@ -127,6 +127,8 @@ fn dimacs_with_half_of_its_edges_may_be_cut_off() {
     let desk = desk();
     desk.write("half.col", "p edge 4 4\ne 1 2\ne 2 3\n");
     desk.write("whole.col", "p edge 4 2\ne 1 2\ne 2 3\n");
+    desk.write("both.col", "p edge 3 3\ne 1 2\ne 2 1\ne 2 3\ne 3 2\n");
+    desk.run("color both.col", 0).says("both.col:5: the graph may be cut off here");
     for command in ["color", "convert --to dot"] {
         let half = desk.run(&format!("{command} half.col"), 0).err;
         assert!(half.contains("half.col:3: the graph may be cut off here"), "{half}");

@@ -98,19 +98,22 @@ impl<'t> Draft<'t> {
     /// The graph, unless it has fewer edges than its header promises.
     fn finish(self, document: &Document) -> Result<Graph, InputError> {
         let Self { mut graph, promised, last_line } = self;
-        let found = graph.edges.len();
-        if found >= promised {
-            return Ok(graph);
-        }
+        let (found, end) = (graph.edges.len(), || document.place_of(last_line));
         let counts = format!("its header promises {promised} edges, and {found} are listed");
-        let end = document.place_of(last_line);
-        if 2 * found != promised {
-            return Err(end.error(format_args!("the graph is cut off here: {counts}")));
-        }
-        // Some published graphs have such a header, so this cannot be refused.
-        graph.warnings.push(end.error(format_args!(
-            "the graph may be cut off here: {counts}; it is read as whole, since some headers count each edge in both directions"
-        )));
+        // Published graphs count and list their edges in one direction or in both, so only what fits
+        // neither way is refused.
+        let doubt = if 2 * found == promised && found > 0 {
+            "it is read as whole, since some headers count each edge in both directions"
+        } else if found < promised {
+            return Err(end().error(format_args!("the graph is cut off here: {counts}")));
+        } else if found > promised && graph.distinct_edges().len() < promised {
+            "without repeats and loops, they are fewer than it promises"
+        } else {
+            return Ok(graph);
+        };
+        graph
+            .warnings
+            .push(end().error(format_args!("the graph may be cut off here: {counts}; {doubt}")));
         Ok(graph)
     }
 }
