@@ -302,6 +302,7 @@ fn cc_links_preprocesses_assembles_and_saves_functions_as_a_corpus() {
     cc("cc --version", "", 0).says("clang version");
     cc("cc -c missing.c", "", 1).says("missing.c");
     cc("cc -c floats.c", "chordl", 2).says("REGCOLOR_STRATEGY is wrong").says("the choices are");
+    cc("cc -c floats.c", "llvm-greedy:x=1", 2).says("`llvm-greedy` has no options");
     cc("cc -O2 -c floats.c", "graph:colorer=exec:cmd=false", 1)
         .says("function `")
         .says("the program `false`");

@@ -51,6 +51,9 @@ pub(super) fn check_spec(
     let own = OwnAllocator::find(spec);
     let refuse = |cause: &str| Err(SpecError::Refused(cause.into()));
     match own.map_or_else(|| registry.allocator(spec).map(drop), |_| Ok(())) {
+        Err(SpecError::UnknownName { name, .. }) if OwnAllocator::find(&name).is_some() => {
+            refuse(&format!("`{name}` has no options"))
+        }
         Err(SpecError::UnknownName { kind, name, choices }) => {
             let choices = OwnAllocator::ALL.iter().fold(choices, |all, it| all + ", " + it.name());
             Err(SpecError::UnknownName { kind, name, choices })
