@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::{Input, InputError, Place, json_stream};
 
@@ -29,7 +31,7 @@ fn is_memory(text: &str) -> bool {
 fn is_label(text: &str) -> bool {
     text.trim_start_matches(['%', '$', '#'])
         .chars()
-        .all(|c| c.is_alphanumeric() || "_.".contains(c))
+        .all(|c| c.is_alphanumeric() || is_combining_mark(c) || "_.".contains(c))
 }
 
 /// One answer: `{"a": "r1", "b": 0, "c": "spill"}`.
@@ -74,7 +76,11 @@ impl Assignment {
             entries = coloring.clone().into_iter().chain(spilled).collect();
         }
         let (mut choices, mut addresses) = (Vec::new(), HashMap::new());
-        for (name, value) in entries {
+        for (name, mut value) in entries {
+            // Two encodings of one label are one color.
+            if let Value::String(text) = &mut value {
+                *text = text.nfc().collect();
+            }
             let choice = match &value {
                 Value::Null => None,
                 Value::Number(number) if number.is_u64() => Some(number.to_string()),

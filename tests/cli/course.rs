@@ -119,14 +119,23 @@ fn a_right_map_is_called_correct_and_a_wrong_one_is_not() {
 
 #[test]
 fn an_answer_may_encode_an_accent_in_another_way_than_the_input() {
-    let spellings = ["\u{e9}", "e\u{301}"];
-    for [ours, theirs] in [spellings, [spellings[1], spellings[0]]] {
+    let (accent, syllable) = (["\u{e9}", "e\u{301}"], ["\u{ac00}", "\u{1100}\u{1161}"]);
+    for (first, second) in [(0, 1), (1, 0)] {
+        let (ours, theirs) = (accent[first], accent[second]);
+        let (declared, chosen) = (syllable[first], syllable[second]);
         let desk = desk(&[
             ("f.ir", &format!("{ours} = op()\nb = op()\nreturn {ours}, b\n")),
             ("graph.txt", &format!("{ours} -- b\n")),
             ("right.json", &format!(r#"{{"{theirs}": 0, "b": 1}}"#)),
             ("clash.json", &format!(r#"{{"{theirs}": 1, "b": 1}}"#)),
             ("twice.json", &format!(r#"{{"{ours}": 1, "{theirs}": 0, "b": 1}}"#)),
+            ("labels.json", &format!(r#"{{"{ours}": "ros{ours}", "b": "ros{theirs}"}}"#)),
+            (
+                "named.ir",
+                &format!("function f{ours}\nregisters r{declared} r2\na = op()\nreturn a\n"),
+            ),
+            ("named.txt", &format!("colors r{declared} r2\nprecolor a r{declared}\n")),
+            ("register.json", &format!(r#"{{"a": "r{chosen}"}}"#)),
             ("slots.json", &format!(r#"{{"{theirs}": "slot0", "b": "slot0"}}"#)),
             ("live.txt", &format!("{{{theirs}}}\n{{{theirs}, b}}\n{{}}\n")),
             ("edges.txt", &format!("{theirs} -- b\n")),
@@ -134,7 +143,11 @@ fn an_answer_may_encode_an_accent_in_another_way_than_the_input() {
         for file in ["f.ir", "graph.txt"] {
             desk.run(&format!("check {file} --allocation right.json"), 0).says("correct: ");
             desk.run(&format!("check {file} --allocation clash.json"), 1).says("both");
-            desk.run(&format!("check {file} --allocation twice.json"), 1);
+            desk.run(&format!("check {file} --allocation twice.json"), 1).says("is given twice");
+            desk.run(&format!("check {file} --allocation labels.json"), 1).says("both");
+        }
+        for file in [&format!("named.ir --function f{theirs}"), "named.txt"] {
+            desk.run(&format!("check {file} --allocation register.json"), 0).says("correct: ");
         }
         desk.run("check f.ir --allocation slots.json", 1).says("are both in slot0");
         desk.run("check f.ir --live-out live.txt", 0).says("correct: ");

@@ -2,10 +2,13 @@
 //!
 //! Both are YAML's flow style, in which a set is a mapping with no values.
 
+use std::collections::HashMap;
+
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 use super::Graph;
 use super::named::Named;
+use crate::input::Spellings;
 use crate::{Document, InputError, Place};
 
 const SHAPE: &str = "a graph in JSON is node-link, with `nodes` and `edges`, or a dictionary such as {\"a\": [\"b\"], \"b\": [\"a\"]}";
@@ -30,6 +33,8 @@ pub(super) fn read(document: &Document, text: &str) -> Result<Graph, InputError>
     let fault =
         |line: usize, cause: &str| Place::line(document.file(), first_line + line - 1).error(cause);
     let (mut named, mut owner) = (Named::default(), String::new());
+    // Escapes hide the encoding of a name until it is parsed.
+    let mut spellings = Spellings::default();
     // For each bracket that is open: whether it is a mapping's, and how many items it has had.
     let mut open: Vec<(bool, usize)> = Vec::new();
     for event in Parser::new_from_str(text) {
@@ -70,15 +75,17 @@ pub(super) fn read(document: &Document, text: &str) -> Result<Graph, InputError>
                 );
             }
             (Event::Scalar(name, ..), 1) if is_key => {
-                named.node(&name);
-                owner = name.into();
+                owner = spellings.first(&name).into();
+                named.node(&owner);
             }
             (Event::Scalar(value, ..), 1)
                 if !["set()", "()", "None", "null"].contains(&&*value) =>
             {
                 return refuse(SHAPE);
             }
-            (Event::Scalar(name, ..), 2) if is_key || is_listed => named.edge(&owner, &name),
+            (Event::Scalar(name, ..), 2) if is_key || is_listed => {
+                named.edge(&owner, spellings.first(&name))
+            }
             _ => {}
         }
     }
@@ -95,4 +102,14 @@ pub(crate) fn python_list(text: &str) -> Option<&str> {
         .trim_start();
     let is_nested = list.strip_prefix('[')?.trim_start().starts_with(['(', '[']);
     (is_nested && list.contains(',') && !list.contains('=')).then_some(list)
+}
+
+/// The names that the `words` of a list stand for, where they may differ: JSON writes `é` as `\u00e9`.
+pub(super) fn unescaped<'t>(words: &[&'t str]) -> HashMap<&'t str, String> {
+    let mut spellings = Spellings::default();
+    let name = |&word: &&'t str| {
+        let name: String = serde_json::from_str(&format!("\"{word}\"")).ok()?;
+        Some((word, spellings.first(&name).into()))
+    };
+    words.iter().filter(|word| word.contains("\\u") || !word.is_ascii()).filter_map(name).collect()
 }

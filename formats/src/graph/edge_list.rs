@@ -6,6 +6,7 @@ use regcolor_core::graph::Node;
 use regcolor_core::index::Id;
 use regcolor_core::machine::Reg;
 
+use super::dictionary::unescaped;
 use super::named::{Named, means_nothing};
 use super::{Fit, Graph, amount, named_color};
 use crate::{Document, InputError};
@@ -34,10 +35,13 @@ pub(super) fn read_as_release_0_1(document: &Document) -> Vec<Result<Graph, Inpu
 }
 
 pub(super) fn read(document: &Document) -> Vec<Result<Graph, InputError>> {
-    let mut lines = match super::python_list(document.text()) {
+    let list = super::python_list(document.text());
+    let unescaped = list.map(|list| unescaped(&words(list))).unwrap_or_default();
+    let name = |word| unescaped.get(word).map_or(word, String::as_str);
+    let mut lines = match list {
         Some(list) => list
             .split([')', ']'])
-            .map(|pair| (pair.trim_start(), words(pair)))
+            .map(|pair| (pair.trim_start(), words(pair).into_iter().map(name).collect::<Vec<_>>()))
             .filter(|it| !it.1.is_empty())
             .collect(),
         None => lines(document),

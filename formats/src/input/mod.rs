@@ -12,6 +12,7 @@ mod text_form;
 pub use format::{Format, UnknownFormat};
 pub(crate) use json_lines::JsonLines;
 pub use records::{ReadOptions, Record, Records, Unit};
+pub(crate) use spelling::Spellings;
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};

@@ -8,6 +8,7 @@ use regcolor_core::ir::{Function, Site};
 use regcolor_core::machine::Machine;
 use regcolor_core::text::{self, Spans};
 use regcolor_regalloc2::Converter;
+use unicode_normalization::UnicodeNormalization;
 
 use super::recognize::is_plain_code;
 use super::{Format, Input, JsonLines};
@@ -121,7 +122,7 @@ impl Unit {
 
     /// Whether `name` is its name, or `#` and its number.
     pub fn is_called(&self, name: &str) -> bool {
-        name == self.function.name()
+        name.nfc().eq(self.function.name().nfc())
             || name.strip_prefix('#').is_some_and(|n| n.parse() == Ok(self.number))
     }
 

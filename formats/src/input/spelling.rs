@@ -10,6 +10,19 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::Document;
 
+/// How each name was encoded where it first appeared, by its composed form.
+#[derive(Default)]
+pub(crate) struct Spellings(HashMap<String, String>);
+
+impl Spellings {
+    pub(crate) fn first<'a>(&'a mut self, name: &'a str) -> &'a str {
+        match name.is_ascii() {
+            true => name,
+            false => self.0.entry(name.nfc().collect()).or_insert_with(|| name.into()),
+        }
+    }
+}
+
 impl Document {
     /// The same text, with each word encoded as it is where it first appears. Normalizing all of it
     /// would also change the names of a file that is consistent.
@@ -18,14 +31,11 @@ impl Document {
             return self;
         }
         let ends_word = |c: char| !c.is_alphanumeric() && c != '_' && !is_combining_mark(c);
-        let mut first: HashMap<String, &str> = HashMap::new();
+        let mut spellings = Spellings::default();
         let mut text = String::with_capacity(self.text().len());
         for piece in self.text().split_inclusive(ends_word) {
             let word = piece.trim_end_matches(ends_word);
-            text += match word.is_ascii() {
-                true => word,
-                false => first.entry(word.nfc().collect()).or_insert(word),
-            };
+            text += spellings.first(word);
             text += &piece[word.len()..];
         }
         Self::new(self.file(), text)
@@ -64,6 +74,17 @@ mod tests {
                 assert_eq!(nodes, [names[0], "b", "c"], "{template}");
                 assert_eq!(graph.interference().edge_count(), 3, "{template}");
             }
+        }
+    }
+
+    #[test]
+    fn so_is_a_node_whose_name_has_escapes() {
+        for template in
+            [r#"{"@": ["b"], "b": ["c"], "c": ["?"]}"#, r#"[["@", "b"], ["b", "c"], ["c", "?"]]"#]
+        {
+            let graph = input(template, [r"\u00e9", r"e\u0301"]).graphs().remove(0).unwrap();
+            let nodes: Vec<&str> = graph.nodes.iter().map(|it| &*it.name).collect();
+            assert_eq!((nodes, graph.interference().edge_count()), (vec!["\u{e9}", "b", "c"], 3));
         }
     }
 

@@ -32,7 +32,10 @@ pub(crate) fn judge(
             unit.error(site, format_args!("the allocation of `{}` is wrong: {cause}", map.place)),
         )
     };
-    let map = &respell(map, function.values().map(|value| function.value_name(value)));
+    let machine = function.machine();
+    let values = function.values().map(|value| function.value_name(value));
+    let names = values.chain(machine.regs().map(|reg| machine.reg_name(reg).into()));
+    let map = &respell(map, names).map_err(|cause| wrong(Site::Function, cause))?;
     let regs = resolve(function, map, None)
         .or_else(|cause| resolve(function, map, Some(&mut HashMap::new())).map_err(|_| cause));
     let regs = regs.map_err(|cause| wrong(Site::Function, cause))?;

@@ -14,7 +14,6 @@ use crate::results::Status;
 
 /// The figures of `map`, if it is a proper coloring of `graph` that leaves no node unmentioned.
 pub fn judge_coloring(graph: &Graph, map: &Assignment) -> Result<Answer, Problem> {
-    let map = &respell(map, graph.nodes.iter().map(|vertex| &vertex.name));
     let wrong = |cause| {
         let error = map
             .place
@@ -22,6 +21,8 @@ pub fn judge_coloring(graph: &Graph, map: &Assignment) -> Result<Answer, Problem
             .error(format_args!("the coloring of `{}` is wrong: {cause}", graph.name));
         Problem::new(Status::Wrong, error)
     };
+    let names = graph.nodes.iter().map(|vertex| &vertex.name).chain(&graph.registers);
+    let map = &respell(map, names).map_err(wrong)?;
     let (colors, labels) = resolve(graph, map).map_err(wrong)?;
     let (bare, name) = (graph.interference(), |node: Node| &graph.nodes[node].name);
     let label = |color: usize| {

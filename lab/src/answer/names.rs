@@ -35,22 +35,27 @@ impl<'f> Names<'f> {
     }
 }
 
-/// `map`, with its names encoded as those of `input` are. No two of them become one.
-pub(super) fn respell(map: &Assignment, input: impl Iterator<Item: AsRef<str>>) -> Assignment {
+/// `map`, with its names and labels encoded as they are in `input`, which lists the names of all
+/// values or nodes, and registers.
+pub(super) fn respell(
+    map: &Assignment,
+    input: impl Iterator<Item: AsRef<str>>,
+) -> Result<Assignment, String> {
     let known: Vec<_> = input.filter(|name| !name.as_ref().is_ascii()).collect();
     let exact: HashSet<&str> = known.iter().map(AsRef::as_ref).collect();
-    let given: HashSet<&str> = map.choices.iter().map(|choice| &*choice.0).collect();
-    let mut lacking: HashMap<String, &str> = (known.iter().map(AsRef::as_ref))
-        .filter(|name| !given.contains(name))
-        .map(|name| (composed(name), name))
-        .collect();
-    let mut map = map.clone();
-    for (name, _) in map.choices.iter_mut().filter(|choice| !exact.contains(&*choice.0)) {
-        let Some(spelling) = lacking.remove(&composed(name)) else { continue };
-        if let Some(address) = map.addresses.remove(name) {
-            map.addresses.insert(spelling.into(), address);
+    let spellings: HashMap<String, &str> =
+        known.iter().map(|name| (composed(name.as_ref()), name.as_ref())).collect();
+    let spelling = |name: &String| match spellings.get(&composed(name)) {
+        Some(&known) if !exact.contains(&**name) => known.into(),
+        _ => name.clone(),
+    };
+    let (mut map, mut seen) = (map.clone(), HashSet::new());
+    for (name, label) in &mut map.choices {
+        (*name, *label) = (spelling(name), label.as_ref().map(spelling));
+        if !name.is_ascii() && !seen.insert(name.clone()) {
+            return Err(format!("`{name}` is given twice"));
         }
-        *name = spelling.into();
     }
-    map
+    map.addresses = map.addresses.into_iter().map(|it| (spelling(&it.0), it.1)).collect();
+    Ok(map)
 }
