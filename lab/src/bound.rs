@@ -44,6 +44,7 @@ mod tests {
 
     use super::*;
     use crate::Sweep;
+    use crate::hosts::{Cache, Run};
     use crate::peers::Peer;
     use crate::results::{BOUND, FunctionResult, Row};
 
@@ -67,5 +68,10 @@ mod tests {
         let run = |spec| Sweep::new([spec]).run(&registry, &inputs, &());
         assert!(run(BOUND).unwrap_err().to_string().contains("the row of lower bounds"));
         assert!(!run("Bound").unwrap().rows[0].is_bound());
+
+        // With no target, any later refusal would be another one.
+        let run = Run::of(vec![BOUND.into()], Vec::new());
+        let refusal = run.run_in_wasmtime(&registry, &Cache::usual(), &[], &()).unwrap_err();
+        assert!(refusal.to_string().contains("the row of lower bounds"));
     }
 }

@@ -55,6 +55,10 @@ impl Run {
         }
     }
 
+    pub(crate) fn check_row_names(&self) -> Result<(), SpecError> {
+        self.strategies.iter().try_for_each(|spec| check_row_name(spec)).map_err(SpecError::Refused)
+    }
+
     /// A row for each program, target and strategy. A failure costs only its own rows.
     pub(crate) fn in_host(
         &self,
@@ -63,9 +67,7 @@ impl Run {
         programs: &[Program],
         observer: &dyn Observer,
     ) -> Result<Results, SweepError> {
-        for spec in &self.strategies {
-            check_row_name(spec).map_err(SpecError::Refused)?;
-        }
+        self.check_row_names()?;
         let options = |spec: &String| {
             let values = registry
                 .settings(PartKind::Strategy, spec)

@@ -88,6 +88,7 @@ impl Run {
         for spec in &self.strategies {
             registry.allocator(spec)?;
         }
+        self.check_row_names()?;
         let native = Target::native().filter(|target| Wasmtime::TARGETS.contains(target));
         let Some(target) = native.filter(|&native| self.targets == [native]) else {
             let cause = "Wasmtime runs programs only on this computer's own target, if that is x86-64 or aarch64";
